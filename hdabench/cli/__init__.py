@@ -1,0 +1,38 @@
+"""The command line. Commands import what they need when they run, so that help is instant."""
+
+import sys
+from importlib.metadata import version
+from typing import Annotated
+
+import typer
+
+from hdabench.errors import InputError, NotApplicable
+
+app = typer.Typer(
+    help="Compare methods for heterogeneous domain adaptation.",
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"hdabench {version('hdabench')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    _: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    pass
+
+
+def main() -> None:
+    try:
+        app(prog_name="hdabench")
+    except (InputError, NotApplicable) as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(2)

@@ -1,0 +1,1 @@
+"""The built-in plugins. They register by entry point and use only the public names of hdabench."""
