@@ -1,0 +1,1 @@
+"""Speed, memory and agreement measurements. Run each as `python -m benchmarks.NAME`."""
