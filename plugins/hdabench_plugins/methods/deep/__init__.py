@@ -1,0 +1,1 @@
+"""The methods that need torch. It is imported nowhere else."""
