@@ -1,0 +1,119 @@
+"""Text files as UTF-8, and their cells as numbers."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from hdabench.errors import InputError
+from hdabench.readers.table import Places
+
+NUMBER = r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?"
+_SPACING = "[ '’\u00a0\u2009\u202f]"
+
+
+def read_utf8(path: Path) -> bytes:
+    """A file in UTF-8, UTF-16 or UTF-32, as UTF-8 with no byte-order mark."""
+    raw = path.read_bytes()
+    try:
+        return raw.decode(json.detect_encoding(raw)).rstrip("\x1a").encode()
+    except UnicodeDecodeError as error:
+        line = raw.count(b"\n", 0, error.start) + 1
+        raise InputError(
+            f"{path}, line {line}: this is not UTF-8 text. Save it as CSV UTF-8, or give a "
+            "Parquet (.parquet), NumPy (.npz), MATLAB (.mat) or uncompressed svmlight file."
+        ) from None
+
+
+def parse_numbers(columns: list[pa.ChunkedArray], places: Places, delimiter: str) -> np.ndarray:
+    """Columns of text as a matrix. An empty cell becomes NaN.
+
+    The whole file has one decimal mark, a point or a comma. The other may group thousands.
+    """
+    cells = pa.chunked_array([chunk for column in columns for chunk in column.chunks])
+    try:
+        values = pc.cast(cells, pa.float64()).to_numpy()
+    except pa.ArrowInvalid:
+        values = None
+    # A value between 0 and 1 shows that points are decimal, as does a comma between the cells.
+    if values is None or not (delimiter == "," or np.any((values > 0) & (values < 1))):
+        grid = _Grid(pc.utf8_trim_whitespace(cells), len(columns), places)
+        mark = _decimal_mark(grid, delimiter)
+        if values is None:
+            values = _parse_leniently(grid, mark)
+    return values.reshape(len(columns), -1).T
+
+
+@dataclass(frozen=True)
+class _Grid:
+    """Every cell, column after column."""
+
+    cells: pa.ChunkedArray
+    width: int
+    places: Places
+
+    def first(self, mask: pa.ChunkedArray) -> str:
+        """The place and text of the first cell in reading order where `mask` holds."""
+        by_column = mask.to_numpy().reshape(self.width, -1)
+        row, column = divmod(int(np.argmax(by_column.T)), self.width)
+        text = self.cells[column * by_column.shape[1] + row].as_py()
+        return f"{self.places.cell(row, column)}: {text[:40]!r}"
+
+
+def matches(cells: pa.ChunkedArray, pattern: str) -> pa.ChunkedArray:
+    return pc.match_substring_regex(cells, f"^({pattern})$")
+
+
+def _any(mask: pa.ChunkedArray) -> bool:
+    return bool(pc.any(mask).as_py())
+
+
+def _decimal_mark(grid: _Grid, delimiter: str) -> str:
+    """The mark that some cell shows to be decimal: 0,5 or 1.25, but not 1,234 or 1.234."""
+    either_way = r"[+−-]?[1-9]\d{{0,2}}[{0}]\d{{3}}".format
+    undecided = []
+    for mark in ",." if delimiter == ";" else ".,":
+        marked = grid.cells.filter(pc.match_substring(grid.cells, mark))
+        decimal = marked.filter(matches(marked, rf"[^{mark}]*[{mark}]\d*([eE][+-]?\d+)?"))
+        if _any(pc.invert(matches(decimal, either_way(mark)))):
+            return mark
+        if len(decimal):
+            undecided.append(mark)
+    if not undecided or (undecided == ["."] and delimiter == ","):
+        return "."
+    mark = undecided[0]
+    usual = mark == "." or delimiter == ";"
+    if usual and len(undecided) == 1 and not _any(matches(grid.cells, r"[+−-]?\d+")):
+        return mark  # Every cell has three decimals.
+    raise InputError(
+        f"{grid.first(matches(grid.cells, either_way(mark)))} could be a fraction or thousands. "
+        "Save the file without thousands separators, or with a fourth decimal."
+    )
+
+
+def _parse_leniently(grid: _Grid, mark: str) -> np.ndarray:
+    cells = pc.replace_substring(grid.cells, "−", "-")
+    separator = f"([{'.' if mark == ',' else ','}]|{_SPACING})"
+    grouped = matches(cells, rf"[+-]?[1-9]\d{{0,2}}({separator}\d{{3}})+([{mark}]\d*)?")
+    if _any(grouped):
+        cells = pc.if_else(grouped, pc.replace_substring_regex(cells, separator, ""), cells)
+    if mark == ",":
+        if _any(pointed := matches(cells, r"[+-]?\d*\.\d.*")):
+            raise InputError(
+                f"{grid.first(pointed)} has a decimal point, but other cells have a decimal "
+                "comma. Use one of them throughout."
+            )
+        cells = pc.replace_substring(cells, ",", ".")
+    if not pc.all(matches(cells, NUMBER)).as_py():
+        words = {"(?i)true": "1", "(?i)false": "0", r"(?i)|na|#?n/a|null|\?": "nan"}
+        for pattern, number in words.items():
+            cells = pc.if_else(matches(cells, pattern), number, cells)
+        if _any(text := pc.invert(matches(cells, f"{NUMBER}|(?i:[+-]?(nan|inf|infinity))"))):
+            raise InputError(
+                f"{grid.first(text)} is not a plain number. Correct it; or, if the column is "
+                "no feature, remove it or name it id."
+            )
+    return pc.cast(cells, pa.float64()).to_numpy()
