@@ -1,6 +1,6 @@
 """The interface of a method plugin."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Sized
 from dataclasses import dataclass, fields, is_dataclass
 from functools import cache
 from inspect import get_annotations
@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Literal, Self, dataclass_transform, get_type_h
 
 import numpy as np
 from pydantic import ConfigDict, TypeAdapter, ValidationError
-from sklearn.base import BaseEstimator
+from sklearn.base import BaseEstimator, clone
 from sklearn.exceptions import NotFittedError
 
 from hdabench.errors import InputError, NotApplicable, unknown
@@ -36,6 +36,8 @@ class Method(BaseEstimator):
     uses_source: ClassVar[bool] = True
     needs_pairs: ClassVar[bool] = False
     needs_target_labels: ClassVar[bool] = True
+    preprocess: ClassVar[str] = "unit"
+    """What `hdabench predict` applies by default. In a benchmark the protocol decides."""
 
     def __init_subclass__(cls, **kwargs: Any) -> None:
         super().__init_subclass__(**kwargs)
@@ -112,6 +114,19 @@ def configure(method: Method, parameters: Mapping[str, Any], name: str) -> Metho
             value = _checked(types[parameter], f"{name}.{parameter}", value)
         method.set_params(**{parameter: value})
     return method
+
+
+def checked_grid(method: Method, name: str) -> dict[str, list[Any]]:
+    """The method's grid, once each of its values has been accepted by the method."""
+    grid = {}
+    for parameter, values in method.grid.items():
+        if isinstance(values, str) or not isinstance(values, Sized) or not len(values):
+            raise InputError(f"{name}.grid[{parameter!r}] is {values!r}. Give a list of values.")
+        grid[parameter] = [
+            configure(clone(method), {parameter: value}, name).get_params()[parameter]
+            for value in values
+        ]
+    return grid
 
 
 def _checked(adapter: TypeAdapter[Any], name: str, value: Any) -> Any:

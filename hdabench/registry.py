@@ -1,10 +1,14 @@
 """Finding plugins by entry point, and importing only those that are asked for."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
+from importlib.machinery import PathFinder
 from importlib.metadata import EntryPoint, EntryPoints, entry_points
 from importlib.util import find_spec
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
+from warnings import warn
 
 import hdabench
 from hdabench.errors import InputError, describe, unknown
@@ -38,6 +42,12 @@ class Plugin:
         extras = self.target.extras if isinstance(self.target, EntryPoint) else []
         missing = [extra for extra in extras if find_spec(extra) is None]
         return f"pip install {' '.join(missing)}" if missing else None
+
+    def names(self, cls: type) -> bool:
+        """Whether `cls` is this plugin, told without importing it."""
+        if isinstance(self.target, EntryPoint):
+            return (self.target.module, self.target.attr) == (cls.__module__, cls.__qualname__)
+        return self.target is cls
 
     def load(self) -> type:
         title = f"The {self.kind} {self.name!r} of {self.package}"
@@ -104,6 +114,39 @@ def load_dataset(name: str) -> "Dataset":
 
 def load_metric(name: str) -> "Metric":
     return _instantiate(find("metric", name).load(), name)
+
+
+def usable(kind: Kind) -> dict[str, Any]:
+    """An instance of every plugin of a kind that loads. `hdabench list` reports the others."""
+    instances = {}
+    for name in discover(kind):
+        with suppress(InputError):
+            instances[name] = _instantiate(find(kind, name).load(), name)
+    return instances
+
+
+def installed_listeners() -> list[object]:
+    """The modules and objects in the entry-point group `hdabench.hooks`."""
+    listeners = []
+    for entry in installed_entry_points().select(group="hdabench.hooks"):
+        try:
+            listeners.append(entry.load())
+        except Exception as error:
+            warn(f"The listener {entry.name} cannot be imported: {describe(error)}", stacklevel=1)
+    return listeners
+
+
+def module_file(name: str) -> Path | None:
+    """The file of a module, found without importing it or its packages."""
+    package, *parts = name.split(".")
+    try:
+        spec = find_spec(package)
+    except (ImportError, ValueError):
+        return None
+    for part in parts:
+        folders = spec and spec.submodule_search_locations
+        spec = PathFinder.find_spec(part, list(folders)) if folders else None
+    return Path(spec.origin) if spec and spec.origin and Path(spec.origin).is_file() else None
 
 
 def _instantiate(cls: type, name: str) -> Any:

@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from hdabench.cli import listing, run
 from hdabench.errors import InputError, NotApplicable
 
 app = typer.Typer(
@@ -13,6 +14,8 @@ app = typer.Typer(
     no_args_is_help=True,
     pretty_exceptions_enable=False,
 )
+app.command()(run.run)
+app.command("list")(listing.list_plugins)
 
 
 def _print_version(asked: bool) -> None:

@@ -1,0 +1,1 @@
+"""Where fits run: in worker processes on this machine, or under a Dask scheduler."""
