@@ -1,5 +1,6 @@
 """What all torch methods share: the device, the seed, and the way in and out of tensors."""
 
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -65,9 +66,9 @@ class TorchMethod(InductiveMethod):
 @contextmanager
 def denormals_flushed() -> Iterator[None]:
     """Round denormals to zero on this thread: decayed weights reach them, and they are slow."""
-    was_flushing = np.finfo(np.float32).smallest_subnormal == 0
+    was_flushing = sys.float_info.min / 2 == 0
     torch.set_flush_denormal(True)
     try:
         yield
     finally:
-        torch.set_flush_denormal(bool(was_flushing))
+        torch.set_flush_denormal(was_flushing)

@@ -1,5 +1,6 @@
 """The training loop of STN, SSAN and JMEA: an encoder per domain, and heads on their codes."""
 
+import math
 from collections.abc import Callable
 from functools import partial
 
@@ -48,7 +49,9 @@ class EncoderNetwork(TorchMethod):
 
     def fill(self, values: Tensor, std: float, generator: torch.Generator) -> Tensor:
         """Draw initial values: normal, truncated at two standard deviations."""
-        return torch.nn.init.trunc_normal_(values, 0, std, -2 * std, 2 * std, generator)
+        # Inverting the distribution is several times faster than `trunc_normal_`'s rejection.
+        edge = math.erf(2 / math.sqrt(2))
+        return values.uniform_(-edge, edge, generator=generator).erfinv_().mul_(math.sqrt(2) * std)
 
     def initial_layers(self, problem: Problem) -> tuple[list[Layer], list[Layer], list[Layer]]:
         """The source encoder's layers, the target encoder's, and the heads."""
