@@ -1,0 +1,59 @@
+"""A Gaussian kernel, and the same kernel smoothed along a neighbour graph."""
+
+import numpy as np
+from scipy import linalg
+
+from hdabench_plugins.numerics.kernels import squared_distances
+from hdabench_plugins.numerics.linear import unit_rows
+
+_GAMMA = 0.3
+_NEIGHBOURS = 15
+_ANGLE_SHARE = 0.7
+_ONE_WAY_WEIGHT = 0.02
+_WALK = 0.85
+_ROUNDING = 1e-5
+
+
+def gaussian(distances: np.ndarray) -> np.ndarray:
+    return np.exp(-_GAMMA * distances)
+
+
+def kernel_pair(Z: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The Gaussian kernel K of centred rows Z, and AKAᵀ, where A averages over random walks."""
+    distances = squared_distances(Z)
+    kernel = _normalized(gaussian(distances))
+    # Angles about the mean keep central rows from being everybody's neighbours.
+    mixed = (1 - _ANGLE_SHARE) * distances + _ANGLE_SHARE * squared_distances(unit_rows(Z))
+    walks = _walk_averages(mutual_graph(mixed))
+    return kernel, _normalized(walks @ kernel @ walks.T)
+
+
+def mutual_graph(distances: np.ndarray) -> np.ndarray:
+    """Edge weights between near rows, all but zero unless each is near the other.
+
+    Ties with the last neighbour count as neighbours, so the order of the rows is irrelevant.
+    """
+    n = len(distances)
+    to_others = distances.copy()
+    np.fill_diagonal(to_others, np.inf)
+    last = min(_NEIGHBOURS, max(n // 4, 1)) - 1
+    nearest = to_others.min(axis=1, keepdims=True)
+    furthest = np.partition(to_others, last, axis=1)[:, [last]] + _ROUNDING
+    reach = np.maximum(furthest - nearest, _ROUNDING)
+    weights = np.exp(-3 * np.minimum((to_others - nearest) / reach, 1)) * (to_others <= furthest)
+    return np.sqrt(weights * weights.T) + _ONE_WAY_WEIGHT * (weights + weights.T)
+
+
+def _walk_averages(graph: np.ndarray) -> np.ndarray:
+    """(I − αD^-½WD^-½)⁻¹ of Zhou et al. 2003, with rows that sum to one."""
+    roots = np.sqrt(graph.sum(axis=1))
+    system = np.eye(len(graph), dtype=graph.dtype) - _WALK * graph / np.outer(roots, roots)
+    walks = linalg.inv(system, assume_a="pos")
+    return walks / walks.sum(axis=1, keepdims=True)
+
+
+def _normalized(kernel: np.ndarray) -> np.ndarray:
+    """The kernel of the centred features, scaled to a mean diagonal of one."""
+    means = kernel.mean(axis=0)
+    kernel = kernel - means - means[:, None] + means.mean()
+    return kernel / max(kernel.diagonal().mean(), _ROUNDING)
