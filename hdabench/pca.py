@@ -11,6 +11,8 @@ from hdabench.memory import require_memory
 
 _EXACT_SIDE = 1500
 _BLOCK = 64
+_MOST_COMPONENTS = 5000
+_REMEDY = "Its variance is spread over too many axes: select rows or columns first."
 
 
 def principal_components(X: Any, energy: float = 0.6) -> np.ndarray:
@@ -19,6 +21,7 @@ def principal_components(X: Any, energy: float = 0.6) -> np.ndarray:
     `X` is dense or sparse, and is never densified. The result is float64, ordered by variance and
     the same on every call; each column's largest entry is positive. It is exact if `X` has at most
     1,500 rows or columns. Beyond that the last axes are approximate, but `energy` is always kept.
+    A matrix that would need more than 5,000 components is refused.
     """
     if not 0 < energy <= 1:
         raise InputError(f"energy cannot be {energy!r}. Give a fraction above 0 and at most 1.")
@@ -30,7 +33,7 @@ def principal_components(X: Any, energy: float = 0.6) -> np.ndarray:
     if side <= _EXACT_SIDE:
         vectors = _leading_eigenvectors(centred.gram(), wanted)
     else:
-        vectors = _lanczos_eigenvectors(centred.gram_times, side, wanted)
+        vectors = _lanczos_eigenvectors(centred.gram_times, side, wanted, energy)
     if centred.is_wide:
         vectors = centred.transpose_times(vectors)
         vectors /= np.sqrt(np.einsum("ij,ij->j", vectors, vectors))
@@ -94,7 +97,7 @@ def _leading_eigenvectors(lower_triangle: np.ndarray, wanted: float) -> np.ndarr
 
 
 def _lanczos_eigenvectors(
-    gram_times: Callable[[np.ndarray], np.ndarray], side: int, wanted: float
+    gram_times: Callable[[np.ndarray], np.ndarray], side: int, wanted: float, energy: float
 ) -> np.ndarray:
     """Block Lanczos with full reorthogonalisation, growing until the wanted vectors settle.
 
@@ -108,8 +111,7 @@ def _lanczos_eigenvectors(
     unit = wanted / side  # Keeps data of any scale within float32's range.
     size = 12 * _BLOCK
     while len(basis) < (size := min(side, size + -size % _BLOCK)):
-        remedy = "Its variance is spread over too many axes: select rows or columns first."
-        require_memory(4 * size * (2 * side + 4 * size), "PCA of this matrix", remedy)
+        require_memory(4 * size * (2 * side + 4 * size), "PCA of this matrix", _REMEDY)
         done = len(basis)
         basis = np.pad(basis, ((0, size - done), (0, 0)))
         projected = np.pad(projected, (0, size - done))
@@ -123,11 +125,27 @@ def _lanczos_eigenvectors(
             noise = 1e-6 * max(1, abs(overlap).max()) / np.sqrt(side)
             block += rng.standard_normal(block.shape, dtype=np.float32) * np.float32(noise)
             block -= basis[:stop].T @ overlap
-        values = linalg.eigvalsh(projected)
-        count = _count_to_keep(values, side)
+        if not done and (expected := _expected_count(projected, side, energy)) > _MOST_COMPONENTS:
+            raise InputError(
+                f"PCA of this matrix needs about {expected:.0f} components, and the limit is "
+                f"{_MOST_COMPONENTS}. {_REMEDY}"
+            )
+        count = _count_to_keep(linalg.eigvalsh(projected), side)
         if size < (enough := int(2.5 * count) + 8 * _BLOCK):
             size = min(enough, int(1.4 * size))
     return (basis.T @ _leading_eigenvectors(projected, side)).astype(np.float64)
+
+
+def _expected_count(projected: np.ndarray, side: int, energy: float) -> float:
+    """How many eigenvalues will make up `energy`, long before they converge.
+
+    The first block is random, so its share of a Ritz vector tells how many eigenvalues lie near
+    that Ritz value (stochastic Lanczos quadrature).
+    """
+    values, vectors = linalg.eigh(projected, driver="evd")
+    counts = side * np.mean(vectors[:_BLOCK, ::-1] ** 2, axis=0)
+    energies = counts * np.maximum(values[::-1], 0)
+    return float(np.interp(energy * energies.sum(), np.cumsum(energies), np.cumsum(counts)))
 
 
 def _orthonormal(block: np.ndarray, basis: np.ndarray) -> np.ndarray:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from hdabench.config import MethodEntry, Part
+from hdabench.config import Part
 from hdabench.engines.fit import fit
 from hdabench.entrants import load_entrants
 from hdabench.errors import InputError, NotApplicable
@@ -32,7 +32,7 @@ def predict_labels(
     device: str | None = None,
 ) -> dict[int, str]:
     """The label of each unlabelled target row, by its row number from 1, in the file's order."""
-    part = Part(methods=[MethodEntry(name=method)], params=params or {}, device=device)
+    part = Part.model_validate({"methods": [method], "params": params or {}, "device": device})
     entrant, *others = load_entrants(part)
     if others:
         raise InputError(f"--method {method} names several methods. Choose one.")

@@ -83,7 +83,8 @@ def _find_header(path: Path, text: bytes, label: str | None) -> _Header:
         usual = median_low(filled[len(head) // 2 :])
         for (line, cells), count in zip(head, filled, strict=True):
             # numpy.savetxt starts a header with "# ".
-            names = [cell.strip() for cell in (cells[0].removeprefix("# "), *cells[1:])]
+            first = [] if (delimiter, cells[0]) == (" ", "#") else [cells[0].removeprefix("# ")]
+            names = [cell.strip() for cell in first + cells[1:]]
             if count >= usual - 1 or count > 0.75 * usual:
                 if label_candidates(names, label):
                     return _Header(delimiter, names, line)
@@ -100,7 +101,8 @@ def _find_header(path: Path, text: bytes, label: str | None) -> _Header:
 
 def _read_regular(text: bytes, header: _Header) -> pa.Table | None:
     """The cells as text, at Arrow's speed; or None unless every row is as wide as the header."""
-    if header.delimiter == " " or f'{header.delimiter} "'.encode() in text:
+    quoted = b'"' in text
+    if header.delimiter == " " or (quoted and f'{header.delimiter} "'.encode() in text):
         return None
     start = sum(len(line.encode()) for line in islice(_lines(text), header.line))
     keys = [str(i) for i in range(len(header.names))]
@@ -108,7 +110,7 @@ def _read_regular(text: bytes, header: _Header) -> pa.Table | None:
         columns = arrow_csv.read_csv(
             pa.py_buffer(text)[start:],
             arrow_csv.ReadOptions(column_names=keys, block_size=2**25),
-            arrow_csv.ParseOptions(delimiter=header.delimiter, newlines_in_values=True),
+            arrow_csv.ParseOptions(delimiter=header.delimiter, newlines_in_values=quoted),
             arrow_csv.ConvertOptions(column_types=dict.fromkeys(keys, pa.string())),
         )
     except pa.ArrowInvalid:

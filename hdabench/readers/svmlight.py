@@ -13,7 +13,7 @@ from hdabench.errors import InputError
 from hdabench.readers.table import Places, Table, checked_table
 from hdabench.readers.text import NUMBER, matches
 
-_FIRST_ROW = re.compile(rb"(?m)^[ \t]*([^\s#,;]+[ \t]+)?(qid:\d+[ \t]+)?\d+:[^\s:;]+(\s|$)")
+_FIRST_ROW = re.compile(rb"(?m)^[ \t]*([^\s,;]+[ \t]+)?(qid:\d+[ \t]+)?\d+:[^\s:;]+(\s|$)")
 _NOT_A_ROW = re.compile(rb"(\s*(#[^\r\n]*|[^\s#,;:]+[ \t]*)[\r\n])*+\s*")
 _ENTRY = rf"\d{{1,18}}:({NUMBER}|(?i:[+-]?(nan|inf|infinity)))"
 

@@ -1,5 +1,7 @@
 """What every reader returns, and the checks that all formats share."""
 
+import re
+import unicodedata
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
@@ -70,7 +72,7 @@ def checked_table(X: Any, labels: Sequence[Any], label_name: str, places: Places
     if sparse.issparse(X) and X.shape[1] > _WIDEST_WITH_EMPTY_COLUMNS:
         used, columns = np.unique(X.indices, return_inverse=True)
         X = sparse.csr_array((X.data, columns, X.indptr), shape=(X.shape[0], max(1, len(used))))
-    texts = np.array([_as_text(label) for label in labels], dtype=object)
+    texts = _in_one_spelling([_as_text(label) for label in labels])
     table = Table(X, texts, label_name, places)
     if broken := next((text for text in texts if "\n" in text or "\r" in text), None):
         raise InputError(
@@ -86,6 +88,16 @@ def _as_text(label: Any) -> str:
     if isinstance(label, float | np.floating) and float(label).is_integer():
         return str(int(label))
     return (label.decode() if isinstance(label, bytes) else str(label)).strip()
+
+
+def _in_one_spelling(labels: list[str]) -> np.ndarray:
+    """Labels that differ only as 1 and 1.0 do, or in how accents are encoded, as the first does."""
+    first: dict[str, str] = {}
+    spellings = {}
+    for label in dict.fromkeys(labels):
+        key = re.sub(r"^(-?\d+)\.0+$", r"\1", unicodedata.normalize("NFC", label))
+        spellings[label] = first.setdefault(key, label)
+    return np.array([spellings[label] for label in labels], dtype=object)
 
 
 def label_candidates(names: Sequence[str], label: str | None) -> list[int]:

@@ -12,6 +12,8 @@ from hdabench.errors import InputError
 from hdabench.readers.table import Places
 
 NUMBER = r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?"
+_EITHER_WAY = {mark: rf"[+−-]?[1-9]\d{{0,2}}[{mark}]\d{{3}}" for mark in ",."}
+_CELLS_SAMPLED = 1000
 _SPACING = "[ '’\u00a0\u2009\u202f]"
 
 
@@ -34,16 +36,16 @@ def parse_numbers(columns: list[pa.ChunkedArray], places: Places, delimiter: str
     The whole file has one decimal mark, a point or a comma. The other may group thousands.
     """
     cells = pa.chunked_array([chunk for column in columns for chunk in column.chunks])
+    grid = _Grid(cells, len(columns), places)
+    step = 1 + len(cells) // _CELLS_SAMPLED
+    sample = pa.chunked_array([[cells[i] for i in range(0, len(cells), step)]], pa.string())
+    mark = _proven_mark(sample, delimiter) or _decimal_mark(grid, delimiter)
     try:
-        values = pc.cast(cells, pa.float64()).to_numpy()
-    except pa.ArrowInvalid:
-        values = None
-    # A value between 0 and 1 shows that points are decimal, as does a comma between the cells.
-    if values is None or not (delimiter == "," or np.any((values > 0) & (values < 1))):
-        grid = _Grid(pc.utf8_trim_whitespace(cells), len(columns), places)
-        mark = _decimal_mark(grid, delimiter)
-        if values is None:
-            values = _parse_leniently(grid, mark)
+        # Arrow is slow to fail, so it tries the sample first.
+        _parse_plain(sample, mark)
+        values = _parse_plain(cells, mark)
+    except ValueError:
+        values = _parse_leniently(grid, mark)
     return values.reshape(len(columns), -1).T
 
 
@@ -64,24 +66,29 @@ class _Grid:
 
 
 def matches(cells: pa.ChunkedArray, pattern: str) -> pa.ChunkedArray:
-    return pc.match_substring_regex(cells, f"^({pattern})$")
+    return pc.match_substring_regex(cells, rf"^\s*({pattern})\s*$")
 
 
 def _any(mask: pa.ChunkedArray) -> bool:
     return bool(pc.any(mask).as_py())
 
 
-def _decimal_mark(grid: _Grid, delimiter: str) -> str:
+def _proven_mark(cells: pa.ChunkedArray, delimiter: str) -> str | None:
     """The mark that some cell shows to be decimal: 0,5 or 1.25, but not 1,234 or 1.234."""
-    either_way = r"[+−-]?[1-9]\d{{0,2}}[{0}]\d{{3}}".format
-    undecided = []
     for mark in ",." if delimiter == ";" else ".,":
-        marked = grid.cells.filter(pc.match_substring(grid.cells, mark))
+        marked = cells.filter(pc.match_substring(cells, mark))
         decimal = marked.filter(matches(marked, rf"[^{mark}]*[{mark}]\d*([eE][+-]?\d+)?"))
-        if _any(pc.invert(matches(decimal, either_way(mark)))):
+        if _any(pc.invert(matches(decimal, _EITHER_WAY[mark]))):
             return mark
-        if len(decimal):
-            undecided.append(mark)
+    return None
+
+
+def _decimal_mark(grid: _Grid, delimiter: str) -> str:
+    """The file's decimal mark, unless it could just as well group thousands."""
+    marked = grid.cells.filter(pc.match_substring_regex(grid.cells, "[.,]"))
+    if mark := _proven_mark(marked, delimiter):
+        return mark
+    undecided = [mark for mark in ",." if _any(matches(marked, _EITHER_WAY[mark]))]
     if not undecided or (undecided == ["."] and delimiter == ","):
         return "."
     mark = undecided[0]
@@ -89,13 +96,27 @@ def _decimal_mark(grid: _Grid, delimiter: str) -> str:
     if usual and len(undecided) == 1 and not _any(matches(grid.cells, r"[+−-]?\d+")):
         return mark  # Every cell has three decimals.
     raise InputError(
-        f"{grid.first(matches(grid.cells, either_way(mark)))} could be a fraction or thousands. "
+        f"{grid.first(matches(grid.cells, _EITHER_WAY[mark]))} could be a fraction or thousands. "
         "Save the file without thousands separators, or with a fourth decimal."
     )
 
 
+def _parse_plain(cells: pa.ChunkedArray, mark: str) -> np.ndarray:
+    """The fast way, which raises ValueError unless every cell is a bare number."""
+    if mark == ",":
+        cells = pa.chunked_array(map(_swap_marks, cells.chunks), pa.string())
+    return pc.cast(cells, pa.float64()).to_numpy()
+
+
+def _swap_marks(cells: pa.StringArray) -> pa.StringArray:
+    """Commas become points, and points become commas, which are no part of a number."""
+    _, offsets, text = cells.buffers()
+    swapped = pa.py_buffer(text.to_pybytes().translate(bytes.maketrans(b",.", b".,")))
+    return pa.StringArray.from_buffers(len(cells), offsets, swapped, offset=cells.offset)
+
+
 def _parse_leniently(grid: _Grid, mark: str) -> np.ndarray:
-    cells = pc.replace_substring(grid.cells, "−", "-")
+    cells = pc.replace_substring(pc.utf8_trim_whitespace(grid.cells), "−", "-")
     separator = f"([{'.' if mark == ',' else ','}]|{_SPACING})"
     grouped = matches(cells, rf"[+-]?[1-9]\d{{0,2}}({separator}\d{{3}})+([{mark}]\d*)?")
     if _any(grouped):
