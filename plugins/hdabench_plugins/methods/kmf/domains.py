@@ -12,7 +12,7 @@ from hdabench_plugins.numerics.kernels import neighbour_graph, squared_distances
 
 _LANDMARKS = 1000
 _SPARE_DIRECTIONS = 100
-_POWER_ITERATIONS = 2
+_POWER_ITERATIONS = 4
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,0 +1,60 @@
+"""KMF's low-rank form against its exact form, and on ten times the rows, on one thread.
+
+    python -m benchmarks.kmf_large [kmf|mf]
+
+The synthetic problems have the size of the paper's text tasks: 600 source rows, 60 labelled target
+rows and about 1,000 columns. Office-31's Amazon domain is real, and harder for a low rank. Memory
+is the peak of the process, data included.
+"""
+
+import sys
+import threading
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+import hdabench
+from benchmarks.kmf_speed import timed
+from benchmarks.reuters_reduction import watch_memory
+from hdabench.protocol import benchmark_problems
+from hdabench.synthetic import easy_problem
+
+
+def text_sized(rows):
+    return easy_problem(
+        classes=6,
+        source_labels=100,
+        target_labels=10,
+        unlabeled=rows // 6,
+        widths=(1131, 1041),
+        noise=1,
+    )
+
+
+def main(name="kmf"):
+    resident = []
+    threading.Thread(target=watch_memory, args=(resident,), daemon=True).start()
+
+    def measure(data, problem, y_test, form):
+        method = hdabench.load_method(name, **({"exact_rows": 10**6} if form == "exact" else {}))
+        resident.clear()
+        seconds, labels = timed(method.fit_predict, problem, 1)
+        print(
+            f"{data:11}{len(y_test):7}  {form:9}{seconds:7.1f}{max(resident) / 1e9:6.2f}"
+            f"{np.mean(labels == y_test):10.2%}"
+        )
+        return seconds
+
+    print(f"{'data':11}{'rows':>7}  {'form':9}{'CPU s':>7}{'GB':>6}{'accuracy':>10}")
+    real = next(benchmark_problems("office31", "dslr:amazon", source_labels=5))
+    for form in ("low-rank", "exact"):
+        measure("office31", *real, form)
+    small = measure("synthetic", *text_sized(3000), "low-rank")
+    measure("synthetic", *text_sized(3000), "exact")
+    large = measure("synthetic", *text_sized(30_000), "low-rank")
+    print(f"Ten times the rows take {large / small:.1f} times as long")
+
+
+if __name__ == "__main__":
+    with threadpool_limits(1):
+        main(*sys.argv[1:])
