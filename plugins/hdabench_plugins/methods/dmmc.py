@@ -14,6 +14,8 @@ from hdabench_plugins.numerics.completion import (
 )
 from hdabench_plugins.numerics.linear import thin_svd
 
+_ERASED = 0.1  # The share of the target rows' length below which only a trace is left.
+
 
 class DMMC(Method):
     """Low-rank, sparse matrix completion with matched domain means.
@@ -108,10 +110,11 @@ def completed_components(
     """The principal components UΣ of the completed matrix, and the objective per round."""
     task = completion_task(features, lam_nuclear, lam_sparse, gamma)
     Z, objectives = solve(task, tol, max_iter)
-    if np.linalg.norm(Z) <= min(10 * tol, 0.01) * np.linalg.norm(task.X):
+    target = task.e < 0
+    if np.linalg.norm(Z[target]) <= _ERASED * np.linalg.norm(task.X[target]):
         raise NotApplicable(
             f"DMMC's penalties (lam_nuclear={lam_nuclear:g}, lam_sparse={lam_sparse:g}) erase "
-            "rows of this scale. Lower them, or use --preprocess unit."
+            "target rows of this scale. Lower them, or use --preprocess unit."
         )
     left, singular_values, _ = thin_svd(Z)
     objectives[-1] = task.objective(Z, float(singular_values.sum()))

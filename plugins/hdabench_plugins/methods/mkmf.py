@@ -160,15 +160,11 @@ def least_squares_round(
             U[block.rows], V[block.columns] = balanced(U[block.rows], V[block.columns])
 
 
-def compressed(
-    features: Features,
-) -> tuple[list[Block], list[np.ndarray], list[np.ndarray]]:
+def compressed(features: Features) -> tuple[list[Block], list[np.ndarray], list[np.ndarray]]:
     """The same problem with each side of a block cut to its rank; the row and column bases."""
     cores, row_bases, column_bases = [], [], []
     sizes = len(features.source), len(features.target)
-    for name, size, X in zip(("source", "target"), sizes, observed_columns(features), strict=True):
-        if not X[:size].any():
-            raise NotApplicable(f"MKMF has nothing to factorise: every {name} row is zero.")
+    for size, X in zip(sizes, observed_columns(features), strict=True):
         left, values, right = thin_svd(X[:size])
         columns = right if size == len(X) else thin_svd(X)[2]
         cores.append(np.vstack([(right * values).T @ columns, X[size:] @ columns]))
@@ -186,6 +182,12 @@ def factorize(
 ) -> Factors:
     """Alternate between the factors and the kernel weights. No step raises the objective."""
     blocks, row_bases, column_bases = compressed(features)
+    for name, block, basis in zip(("source", "target"), blocks, row_bases, strict=True):
+        if not basis.size or np.linalg.norm(block.X, 2) <= lam:
+            raise NotApplicable(
+                f"MKMF's penalty (lam={lam:g}) erases {name} rows of this scale. Lower it, or "
+                "use --preprocess unit."
+            )
     n_pairs = len(blocks[0].X) - row_bases[0].shape[1]
     rng = np.random.default_rng(seed)
     kernels = dictionary_kernels(k, rng)

@@ -139,7 +139,10 @@ def learn_map(
         spread * target(features.pairs_target),
         alpha,
     )
-    B, objectives, converged = solve(terms, rho, gamma, penalty, tol, max_iter)
+    with np.errstate(over="ignore", invalid="ignore"):
+        B, objectives, converged = solve(terms, rho, gamma, penalty, tol, max_iter)
+    if not objectives[-1] <= 2 * min(objectives):
+        raise NotApplicable(f"SFT's ADMM diverges at rho={rho:g}. Raise it, or lower spread.")
     return LearnedMap(gamma, B, source(features.source) @ B, target, objectives, converged)
 
 

@@ -11,7 +11,7 @@ from functools import partial, reduce
 from typing import Literal
 
 import numpy as np
-from scipy.linalg import cho_factor, cho_solve
+from scipy.linalg import lu_factor, lu_solve
 
 from hdabench_plugins.numerics.linear import thin_svd
 
@@ -56,7 +56,7 @@ def times(X: np.ndarray, factors: list[np.ndarray]) -> np.ndarray:
 def shifted_solve(gram: np.ndarray, shift: float, right: np.ndarray) -> np.ndarray:
     """(gram + shift·I)⁻¹·right."""
     shifted = gram + shift * np.eye(len(gram), dtype=gram.dtype)
-    return cho_solve(cho_factor(shifted, check_finite=False), right, check_finite=False)
+    return lu_solve(lu_factor(shifted, check_finite=False), right, check_finite=False)
 
 
 class Alignment:
