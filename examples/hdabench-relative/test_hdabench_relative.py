@@ -1,0 +1,5 @@
+import hdabench
+
+
+def test_conforms():
+    hdabench.assert_conforms("relative")
