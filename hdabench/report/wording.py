@@ -9,7 +9,7 @@ from hdabench.result import Result
 
 RULES = {
     "none": "none (fixed parameters)",
-    "paper": "paper (chosen once per task, without test labels)",
+    "paper": "paper (chosen once, on the first split of the first task, without test labels)",
     "split": "split (chosen in each split, without test labels)",
     "oracle": "ORACLE (chosen on the test labels: an upper bound, not a fair result)",
 }

@@ -52,3 +52,62 @@ def lost(result, status="failed", reason="It broke."):
     return Result(
         **vars(result) | {"status": status, "reason": reason, "metrics": {}, "predictions": None}
     )
+
+
+def large_study(methods=15, tasks=20, splits=10):
+    """Several datasets and a noise control, with slow, broken and reconstructed methods."""
+    names = [
+        "svm_t",
+        "labelprop_t",
+        "cdls",
+        "cdspp",
+        "dama",
+        "ddacl",
+        "hfa",
+        "jmea",
+        "kmf",
+        "mf",
+        "mkmf",
+        "scp",
+        "shfa",
+        "ssan",
+        "stn",
+    ]
+    places = ["amazon", "caltech", "dslr", "webcam"]
+    office = [("office-caltech", f"{a}-decaf6:{b}-surf") for a in places for b in places]
+    views = [("mfeat", f"kar:{view}") for view in ("pix", "fou", "fac", "zer")]
+    results = []
+    for number, (dataset, task) in enumerate((office + views)[:tasks]):
+        protocol = Protocol(5 if task.startswith("dslr") else 20, 3)
+        for method in names[:methods]:
+            if method == "ssan" and number > 2:
+                continue
+            level = _rng(task).uniform(0.3, 0.8) + (method != "svm_t") * _rng(method).random() / 12
+            fields = {
+                "dataset": dataset,
+                "task": task,
+                "protocol": protocol,
+                "splits": 3 if method == "stn" else splits,
+                "fidelity": "reconstructed" if method == "scp" else "paper",
+                "objective": tuple(50 + number * 9 + 99 / np.arange(1, 40)) * (method == "cdls"),
+            }
+            real = fake_results(method, level, **fields)
+            results += [*real[:-1], lost(real[-1])] if (method, number) == ("dama", 1) else real
+            if not method.endswith("_t"):
+                results += fake_results(
+                    method, level - 0.04 * ("f" in method), source="noise", **fields
+                )
+    return results
+
+
+def paper_study():
+    """A sweep, and runs that differ only in their number of target labels."""
+    results = []
+    for task, level in [("amazon-decaf6:amazon-surf", 0.5), ("kar:pix", 0.6)]:
+        for step, value in enumerate([0, 0.001, 0.01, 0.1, 1, 10]):
+            sweep = ("kmf", "mu", value)
+            results += fake_results(f"kmf mu={value}", level + step / 90, task=task, sweep=sweep)
+    for labels in (5, 10, 15, 20):
+        for method, level in [("svm_t", 0.5), ("kmf", 0.56), ("cdls", 0.51)]:
+            results += fake_results(method, level + labels / 99, protocol=Protocol(20, labels))
+    return results
