@@ -4,17 +4,20 @@ from typing import Annotated
 
 import numpy as np
 from pydantic import Field
-from scipy.special import softmax
+from scipy.special import expit, logsumexp, softmax
 
 from hdabench import Method, Problem
 from hdabench_plugins.methods.auto.graph import kernel_pair
 from hdabench_plugins.methods.auto.landmarks import extend, sample_rows
 from hdabench_plugins.methods.auto.ridge import fit_labeled, leave_one_out_smoother
-from hdabench_plugins.methods.auto.self_training import self_train
-from hdabench_plugins.methods.auto.views import candidate_views
-from hdabench_plugins.numerics.linear import one_hot
+from hdabench_plugins.methods.auto.self_training import as_logits, self_train
+from hdabench_plugins.methods.auto.stacking import balanced_svm, can_stack, stack
+from hdabench_plugins.methods.auto.views import candidate_views, directions
+from hdabench_plugins.numerics.linear import class_scores, unit_rows
 
+# The evidence treats class indicators as independent Gaussians, which overstates it.
 _EVIDENCE_POWER = 0.3
+_SVM_PRIOR = 2.0
 _NEGLIGIBLE_WEIGHT = 0.02
 
 
@@ -24,8 +27,8 @@ class Auto(Method):
     Parameters
     ----------
     landmarks : the most target rows that are solved jointly. Beyond it a sample is solved, and
-        its labels are extended to the rest in linear time and memory.
-    random_state : the seed of that sample.
+        its scores are extended to the rest in linear time and memory.
+    random_state : the seed of that sample, and of the models that many labels bring in.
     """
 
     uses_source = False
@@ -37,32 +40,50 @@ class Auto(Method):
     def fit_predict(self, problem: Problem) -> np.ndarray:
         self.validate(problem)
         rng = np.random.default_rng(self.random_state)
-        X, codes = problem.features.target, problem.target_codes
-        labeled, unlabeled = sample_rows(codes, len(problem.X_unlabeled), self.landmarks, rng)
-        sample = np.r_[problem.labeled_rows[labeled], problem.unlabeled_rows[unlabeled]]
-        priors = candidate_views(X)
-        views = [view(X) for view in priors]
-        fits = [_solve(view[sample], codes[labeled]) for view in views]
-        logits, evidence = map(np.array, zip(*fits, strict=True))
-        weights = softmax(_EVIDENCE_POWER * evidence + np.log(list(priors.values())))
-        scores = np.tensordot(weights, logits, 1)[len(labeled) :]
+        codes = problem.target_codes
+        X = np.vstack([problem.X_target, problem.X_unlabeled])
+        X /= np.abs(X).max() or 1
+        sample = sample_rows(codes, len(X), self.landmarks, rng)
+        labeled = sample[sample < len(codes)]
+        logits, Z, support = _weigh_views(X, sample, codes[labeled])
         if len(sample) < len(X):
-            Z = np.hstack(
-                [
-                    w**0.5 * v
-                    for w, v in zip(weights.tolist(), views, strict=True)
-                    if w > _NEGLIGIBLE_WEIGHT
-                ]
-            )
-            known = np.r_[problem.labeled_rows, problem.unlabeled_rows[unlabeled]]
-            targets = one_hot(np.r_[codes, scores.argmax(axis=1)], len(problem.classes))
-            scores = extend(Z[sample], Z[known], targets, Z[problem.unlabeled_rows])
-        return problem.classes[scores.argmax(axis=1)]
+            logits = extend(Z, sample, logits)
+        if can_stack(codes):
+            logits = stack(logits, X, Z, codes, rng)
+        else:
+            logits = _hedge_with_svm(logits, support, X, labeled, codes[labeled])
+        return problem.classes[logits[len(codes) :].argmax(axis=1)]
 
 
-def _solve(Z: np.ndarray, codes: np.ndarray) -> tuple[np.ndarray, float]:
-    kernel, smoothed = kernel_pair(Z)
-    n = len(codes)
-    scores, evidence = fit_labeled(0.25 * kernel[:, :n] + 0.75 * smoothed[:, :n], codes)
-    smoother = leave_one_out_smoother(0.8 * kernel + 0.2 * smoothed, 1.0)
-    return self_train(scores, smoother, codes), evidence
+def _weigh_views(
+    X: np.ndarray, sample: np.ndarray, codes: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, float]:
+    """The sample's logits, all rows in the weighted views, and the log of the total weight."""
+    views, logits, support = [], [], []
+    for view, prior in candidate_views(X).items():
+        views.append(view(X))
+        kernel, smoothed = kernel_pair(views[-1][sample], codes.max() + 1)
+        scores, evidence = fit_labeled((0.4 * kernel + 0.6 * smoothed)[:, : len(codes)], codes)
+        smoother = leave_one_out_smoother(0.8 * kernel + 0.2 * smoothed, penalty=1.0)
+        logits.append(self_train(scores, smoother, codes))
+        support.append(_EVIDENCE_POWER * evidence + np.log(prior))
+    weights = softmax(support).astype(np.float32)
+    Z = np.hstack(
+        [views[i] * weights[i] ** 0.5 for i in np.flatnonzero(weights > _NEGLIGIBLE_WEIGHT)]
+    )
+    return np.tensordot(weights, logits, 1), Z, logsumexp(support)
+
+
+def _hedge_with_svm(
+    logits: np.ndarray, support: float, X: np.ndarray, labeled: np.ndarray, codes: np.ndarray
+) -> np.ndarray:
+    """Lean on a linear SVM as far as a linear kernel explains the labels as well as the views.
+
+    That is the case when the clusters among the unlabelled rows are not the classes.
+    """
+    Z = directions(X)[labeled]
+    _, evidence = fit_labeled(Z @ Z.T, codes)
+    weight = expit(_EVIDENCE_POWER * evidence + np.log(_SVM_PRIOR) - support)
+    rows = unit_rows(X)
+    scores = class_scores(balanced_svm().fit(rows[labeled], codes).decision_function(rows))
+    return (1 - weight) * logits + weight * as_logits(scores)

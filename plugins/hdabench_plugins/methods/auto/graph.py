@@ -7,7 +7,7 @@ from hdabench_plugins.numerics.kernels import squared_distances
 from hdabench_plugins.numerics.linear import unit_rows
 
 _GAMMA = 0.3
-_NEIGHBOURS = 15
+_MOST_NEIGHBOURS = 25
 _ANGLE_SHARE = 0.7
 _ONE_WAY_WEIGHT = 0.02
 _WALK = 0.85
@@ -18,27 +18,27 @@ def gaussian(distances: np.ndarray) -> np.ndarray:
     return np.exp(-_GAMMA * distances)
 
 
-def kernel_pair(Z: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def kernel_pair(Z: np.ndarray, n_classes: int) -> tuple[np.ndarray, np.ndarray]:
     """The Gaussian kernel K of centred rows Z, and AKAᵀ, where A averages over random walks."""
     distances = squared_distances(Z)
     kernel = _normalized(gaussian(distances))
     # Angles about the mean keep central rows from being everybody's neighbours.
     mixed = (1 - _ANGLE_SHARE) * distances + _ANGLE_SHARE * squared_distances(unit_rows(Z))
-    walks = _walk_averages(mutual_graph(mixed))
+    per_class = len(Z) / n_classes
+    neighbours = np.clip(min(2 * np.sqrt(per_class), per_class / 2), 1, _MOST_NEIGHBOURS)
+    walks = _walk_averages(mutual_graph(mixed, round(neighbours)))
     return kernel, _normalized(walks @ kernel @ walks.T)
 
 
-def mutual_graph(distances: np.ndarray) -> np.ndarray:
+def mutual_graph(distances: np.ndarray, neighbours: int) -> np.ndarray:
     """Edge weights between near rows, all but zero unless each is near the other.
 
     Ties with the last neighbour count as neighbours, so the order of the rows is irrelevant.
     """
-    n = len(distances)
     to_others = distances.copy()
     np.fill_diagonal(to_others, np.inf)
-    last = min(_NEIGHBOURS, max(n // 4, 1)) - 1
     nearest = to_others.min(axis=1, keepdims=True)
-    furthest = np.partition(to_others, last, axis=1)[:, [last]] + _ROUNDING
+    furthest = np.partition(to_others, neighbours - 1, axis=1)[:, [neighbours - 1]] + _ROUNDING
     reach = np.maximum(furthest - nearest, _ROUNDING)
     weights = np.exp(-3 * np.minimum((to_others - nearest) / reach, 1)) * (to_others <= furthest)
     return np.sqrt(weights * weights.T) + _ONE_WAY_WEIGHT * (weights + weights.T)

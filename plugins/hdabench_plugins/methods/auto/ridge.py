@@ -9,7 +9,7 @@ _PENALTIES = np.array([0.01, 0.03, 0.1, 0.3, 1, 3])
 
 
 def fit_labeled(columns: np.ndarray, codes: np.ndarray) -> tuple[np.ndarray, float]:
-    """Class scores for every row, and the log evidence of the labels.
+    """Class scores for every row, left-one-out if labelled; and the log evidence of the labels.
 
     `columns` is the kernel between all rows and the labelled ones, which come first. Classes
     weigh the same whatever their number of labels. The penalty is that of the highest marginal
@@ -24,8 +24,11 @@ def fit_labeled(columns: np.ndarray, codes: np.ndarray) -> tuple[np.ndarray, flo
     variances = np.maximum(values, 0) + _PENALTIES[:, None]
     misfit = (np.sum(projections**2, axis=1) / variances).sum(axis=1)
     evidence = -(len(counts) - 1) / 2 * (n * np.log(misfit) + np.log(variances).sum(axis=1))
-    coefficients = roots * (vectors @ (projections / variances[evidence.argmax(), :, None]))
-    return with_intercept @ coefficients, evidence.max()
+    precisions = 1 / variances[evidence.argmax(), :, None]
+    coefficients = vectors @ (precisions * projections)
+    scores = with_intercept @ (roots * coefficients)
+    scores[:n] = (targets - coefficients / (vectors**2 @ precisions)) / roots
+    return scores, evidence.max()
 
 
 def leave_one_out_smoother(kernel: np.ndarray, penalty: float) -> np.ndarray:

@@ -7,7 +7,7 @@ from hdabench_plugins.numerics.linear import one_hot
 
 _ROUNDS = 12
 _SHARPNESS = 2.5
-_ANCHOR = 0.3
+_ANCHOR = 0.35
 
 
 def self_train(first_scores: np.ndarray, smoother: np.ndarray, codes: np.ndarray) -> np.ndarray:
@@ -17,9 +17,8 @@ def self_train(first_scores: np.ndarray, smoother: np.ndarray, codes: np.ndarray
     confirm its own mistake. The scores favour no class; the shares enter as a prior, estimated
     by expectation maximisation (Saerens, Latinne and Decaestecker 2002).
     """
-    anchor = _unit_spread(first_scores)
+    logits = anchor = as_logits(first_scores)
     known = one_hot(codes, anchor.shape[1])
-    logits = _SHARPNESS * anchor
     for _ in range(_ROUNDS):
         soft = softmax(logits, axis=1).astype(smoother.dtype)
         soft[: len(codes)] = known
@@ -27,11 +26,11 @@ def self_train(first_scores: np.ndarray, smoother: np.ndarray, codes: np.ndarray
         scores = smoother @ (soft / shares - 1)
         # Centre on the mean of the class means: the plain mean lies inside the largest class.
         scores -= (soft / soft.sum(axis=0)).mean(axis=1) @ scores
-        mixed = _ANCHOR * anchor + (1 - _ANCHOR) * _unit_spread(scores)
-        logits = _SHARPNESS * mixed + np.log(shares)
+        logits = _ANCHOR * anchor + (1 - _ANCHOR) * as_logits(scores) + np.log(shares)
     return logits
 
 
-def _unit_spread(scores: np.ndarray) -> np.ndarray:
+def as_logits(scores: np.ndarray) -> np.ndarray:
+    """Scores on a common scale: few labels cannot calibrate them."""
     scores = scores - scores.mean(axis=1, keepdims=True)
-    return scores / max(scores.std(), 1e-6)
+    return _SHARPNESS * scores / max(scores.std(), 1e-6)

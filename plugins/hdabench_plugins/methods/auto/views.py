@@ -52,7 +52,7 @@ def histogram(X: np.ndarray) -> np.ndarray:
     spread = X.std(axis=0)
     if spread.any():
         X = unit_rows(X / np.sqrt(spread + 0.1 * spread.mean()))
-    return centred(_damp_weak_components(centred(X)))
+    return directions(_damp_weak_components(X))
 
 
 def _has_magnitudes(X: np.ndarray) -> bool:
@@ -64,6 +64,7 @@ def _damp_weak_components(X: np.ndarray) -> np.ndarray:
     """Principal components under a Wiener filter that takes the 20th for the noise level."""
     if min(X.shape) <= _HALVED_COMPONENT or not X.any():
         return X
-    U, s, _ = randomized_svd(X, min(_KEPT_COMPONENTS, *X.shape), n_iter=3, random_state=0)
-    noise = s[_HALVED_COMPONENT - 1] ** 2 + 1e-3 * s[0] ** 2
-    return U * (s**2 / np.sqrt(s**2 + noise))
+    kept = min(_KEPT_COMPONENTS, *X.shape)
+    _, s, basis = randomized_svd(X.astype(np.float32), kept, n_iter=4, random_state=0)
+    noise = s[_HALVED_COMPONENT - 1] ** 2 + 1e-3 * s[1] ** 2 + 1e-9 * s[0] ** 2
+    return X @ (basis.T * (s**2 / (s**2 + noise)))
