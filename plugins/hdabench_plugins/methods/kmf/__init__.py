@@ -101,8 +101,8 @@ class MF(Method):
         return problem.classes[np.argmax(target[problem.unlabeled_rows] @ fit.W, axis=1)]
 
     def memory_bytes(self, problem: Problem) -> float:
-        shapes = problem.features.source.shape, problem.features.target.shape
-        return sum(peak_bytes(*shape, self._maps(), self.exact_rows, self.k) for shape in shapes)
+        rows = problem.features.source, problem.features.target
+        return sum(peak_bytes(X, self._maps(), self.exact_rows, self.k) for X in rows)
 
     def _maps(self) -> Maps:
         return Maps(self.center, self.normalize)

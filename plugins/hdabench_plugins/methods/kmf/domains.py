@@ -47,8 +47,9 @@ def build_domains(
     )
 
 
-def peak_bytes(rows: int, columns: int, maps: Maps, exact_rows: int, k: int) -> float:
+def peak_bytes(X: np.ndarray, maps: Maps, exact_rows: int, k: int) -> float:
     """Roughly the memory that a domain takes to build and to factorise."""
+    rows, columns = X.shape
     products, count = maps.pairs.shape[1], maps.pairs.max() + 1
     if rows <= exact_rows:
         return 8 * rows * (columns + (2 * products + 4) * rows + 30 * min(k, rows))
@@ -88,16 +89,13 @@ def _leading_subspace(
         return linalg.qr(centered(block) if maps.center else block, mode="economic")[0]
 
     shares = [1 / (trace(factor) or 1) if maps.normalize else 1 for factor in factors]
-    block = sum(
-        F @ rng.standard_normal((F.shape[1], size), dtype=F.dtype) * share**0.5
-        for (F, _), share in zip(factors, shares, strict=True)
-    )
+    block = np.zeros((len(factors[0][0]), size), dtype=factors[0][0].dtype)
+    for (F, _), share in zip(factors, shares, strict=True):
+        block += F @ rng.standard_normal((F.shape[1], size), dtype=F.dtype) * share**0.5
     for _ in range(_POWER_ITERATIONS):
-        basis = orthonormal(block)
-        block = sum(
-            (F @ (F.T @ basis) + diagonal[:, None] * basis) * share
-            for (F, diagonal), share in zip(factors, shares, strict=True)
-        )
+        basis, block = orthonormal(block), np.zeros_like(block)
+        for (F, diagonal), share in zip(factors, shares, strict=True):
+            block += (F @ (F.T @ basis) + diagonal[:, None] * basis) * share
     return orthonormal(block)
 
 

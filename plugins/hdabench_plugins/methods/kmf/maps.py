@@ -10,7 +10,7 @@ from sklearn.utils.extmath import svd_flip
 from hdabench_plugins.numerics.kernels import squared_distances
 from hdabench_plugins.numerics.linear import thin_svd
 
-FEATURES_AT_ONCE = 250
+_FEATURES_AT_ONCE = 250
 
 Products = tuple[np.ndarray, np.ndarray]
 """Φ_a Φ_bᵀ, symmetrised, for each of `Maps.pairs`; and the traces."""
@@ -117,8 +117,8 @@ class GaussianMaps(Maps):
             (coordinates * np.sqrt(variance)).astype(np.float32)
             for variance in self._variances(distances)
         ]
-        for done in range(0, self.n, FEATURES_AT_ONCE):
-            count = min(FEATURES_AT_ONCE, self.n - done)
+        for done in range(0, self.n, _FEATURES_AT_ONCE):
+            count = min(_FEATURES_AT_ONCE, self.n - done)
             block = np.empty((len(scaled), len(X), 2 * count), dtype=np.float32)
             for features, rows in zip(block, scaled, strict=True):
                 angles = rows @ rng.standard_normal((rows.shape[1], count), dtype=np.float32)

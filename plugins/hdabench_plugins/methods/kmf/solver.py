@@ -95,13 +95,16 @@ class Solution:
 
 
 def factorize(
-    _: Features, reconstruction: Reconstruction, k: int, spare: int, stopping: Stopping
+    features: Features, reconstruction: Reconstruction, k: int, spare: int, stopping: Stopping
 ) -> Factorization:
-    """Minimise the label-free terms, with `spare` columns beyond those that the spectra fill."""
+    """Minimise the label-free terms, with `spare` columns beyond those that the spectra fill.
+
+    `features` is only there for `Problem.reuse`: the domains already hold all that is needed.
+    """
     modes = _modes(reconstruction, reconstruction.equal_weights)
     if reconstruction.learn_weights:
         modes = _modes(reconstruction, _spectral_weights(reconstruction, modes, k))
-    filled = max(np.count_nonzero(m.kernel > m.lam * m.penalty) for m in modes)
+    filled = max(int(np.sum(m.kernel > m.lam * m.penalty)) for m in modes)
     width = min(k, filled + spare)
     start = np.vstack([m.start(width) for m in modes])
     precondition = Preconditioner([m.vectors for m in modes], [m.curvature(width) for m in modes])
