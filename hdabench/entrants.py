@@ -57,7 +57,7 @@ def load_entrants(part: Part) -> list[Entrant]:
     names = {name for entry, plugin, _ in loaded for name in (plugin, entry.label or plugin)}
     for name in part.params.keys() - names:
         raise unknown("method to set a parameter of:", name, names)
-    entrants = []
+    entrants: list[Entrant] = []
     for entry, plugin, method in loaded:
         label = entry.label or plugin
         params = entry.params | part.params.get(plugin, {}) | part.params.get(label, {})

@@ -60,6 +60,7 @@ class Evaluator:
         blank, grid = cell.blank, Grid(cell.entrant.grid, cell.entrant.params)
         job = self._job(cell)
         split, codes = job.sample.split, cell.task.target.codes
+        held_out: tuple[np.ndarray, ...]
         if blank.tune == "oracle":
             held_out, answers = (split.labeled[:0],), [codes[split.test]]
         else:

@@ -16,7 +16,7 @@ class Hooks:
     """Implement any of these under `@hdabench.hookimpl`, and `hdabench.register` the object."""
 
     @_hookspec
-    def hdabench_plugins(self, kind: str) -> Mapping[str, type] | None:
+    def hdabench_add_plugins(self, kind: str) -> Mapping[str, type] | None:
         """Classes by name for `kind`, which is "method", "dataset" or "metric"."""
 
     @_hookspec

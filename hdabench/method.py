@@ -138,7 +138,7 @@ def _checked(adapter: TypeAdapter[Any], name: str, value: Any) -> Any:
 
 
 @cache
-def _parameter_types(cls: type[Method]) -> dict[str, TypeAdapter[Any]]:
+def _parameter_types(cls: Any) -> dict[str, TypeAdapter[Any]]:
     """Validators for the parameters that are declared as annotated class attributes."""
     if not is_dataclass(cls):
         return {}

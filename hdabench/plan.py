@@ -6,6 +6,7 @@ from importlib.util import find_spec
 from inspect import isclass
 from itertools import product
 from pathlib import Path
+from typing import Any
 
 from hdabench.config import Part
 from hdabench.controls import CONTROLS
@@ -107,6 +108,7 @@ def _tasks(part: Part, dataset: LoadedDataset) -> list[Task]:
         raise InputError(f"{dataset.name} has no default tasks. Name some with --tasks.")
     for name in names:
         dataset.domain_names(name)  # a misspelling is found before any file is fetched
+    unset: list[Any] = [None]  # the dataset's own count
     return [
         Task(
             dataset,
@@ -119,7 +121,7 @@ def _tasks(part: Part, dataset: LoadedDataset) -> list[Task]:
             seed=part.seed,
         )
         for preprocess, name, source_labels, target_labels in product(
-            part.preprocess, names, part.source_labels or [None], part.target_labels or [None]
+            part.preprocess, names, part.source_labels or unset, part.target_labels or unset
         )
     ]
 

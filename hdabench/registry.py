@@ -4,7 +4,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from importlib.machinery import PathFinder
-from importlib.metadata import EntryPoint, EntryPoints, entry_points
+from importlib.metadata import EntryPoint, entry_points
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
@@ -66,7 +66,7 @@ class Plugin:
 
 
 @cache
-def installed_entry_points() -> EntryPoints:
+def installed_entry_points() -> Any:
     return entry_points()
 
 
@@ -77,7 +77,7 @@ def discover(kind: Kind) -> dict[str, list[Plugin]]:
         for entry in installed_entry_points().select(group=f"hdabench.{kind}s")
     ] + [
         Plugin(kind, name, cls.__module__, cls)
-        for classes in registered.hook.hdabench_plugins(kind=kind)
+        for classes in registered.hook.hdabench_add_plugins(kind=kind)
         for name, cls in classes.items()
     ]
     by_name: dict[str, list[Plugin]] = {}

@@ -110,14 +110,15 @@ class Tracking:
                 _relocate(database, found.artifact_location, artifacts.as_uri())
         return found.experiment_id
 
-    def _create_experiment(self, artifacts: Path | None) -> "Experiment":
+    def _create_experiment(self, artifacts: Path | None) -> "Experiment | None":
         from mlflow.exceptions import MlflowException
 
         tags = {"mlflow.experimentKind": "custom_model_development"}
         if artifacts:
             tags["hdabench.artifacts"] = "beside"
+        location = artifacts.as_uri() if artifacts else None
         try:
-            self.client.create_experiment(self.experiment, artifacts and artifacts.as_uri(), tags)
+            self.client.create_experiment(self.experiment, location, tags)
         except MlflowException as error:
             if error.error_code != "RESOURCE_ALREADY_EXISTS":  # another command was quicker
                 raise

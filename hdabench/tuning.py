@@ -98,7 +98,7 @@ def search_tpe(grid: Grid, score: Scorer, folds: int, trials: int, seed: int) ->
         sampler=optuna.samplers.TPESampler(seed=seed, n_startup_trials=_RANDOM_TRIALS),
         pruner=optuna.pruners.MedianPruner(n_startup_trials=_RANDOM_TRIALS),
     )
-    axes = {
+    axes: dict[str, optuna.distributions.BaseDistribution] = {
         name: optuna.distributions.IntDistribution(0, len(values) - 1)
         if all(isinstance(value, Real) for value in values)
         else optuna.distributions.CategoricalDistribution(range(len(values)))

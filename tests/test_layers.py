@@ -32,7 +32,8 @@ def test_the_core_names_no_plugin_module():
 
 def test_plugins_use_only_public_names():
     patterns = ["plugins/**/*.py", "examples/**/*.py", "hdabench/scaffolds/[dm]*.txt"]
-    found = {file: private_names(file.read_bytes()) for p in patterns for file in ROOT.glob(p)}
+    files = [file for pattern in patterns for file in ROOT.glob(pattern)]
+    found = {file: private_names(file.read_bytes().replace(b"$", b"")) for file in files}
     assert found and not {file: names for file, names in found.items() if names}
 
 

@@ -53,7 +53,11 @@ def _checks(plugin: Any) -> dict[str, Callable[[], None]]:
 def _load(name: str) -> Any:
     if names_a_file(name):
         return load_method(name)
-    loaders = {"method": load_method, "dataset": load_dataset, "metric": load_metric}
+    loaders: dict[str, Callable[[str], Any]] = {
+        "method": load_method,
+        "dataset": load_dataset,
+        "metric": load_metric,
+    }
     kinds = {known: kind for kind in reversed(KINDS) for known in discover(kind)}
     if name not in kinds:
         raise unknown("plugin", name, kinds)

@@ -1,4 +1,4 @@
-"""The built-in metrics. They equal scikit-learn's, whose input checks cost more than a small fit."""
+"""The built-in metrics. They equal scikit-learn's, whose input checks outlast a small fit."""
 
 import numpy as np
 

@@ -87,7 +87,7 @@ def test_plugins_can_be_registered_in_process(run):
 
     class Plugins:
         @hdabench.hookimpl
-        def hdabench_plugins(self, kind):
+        def hdabench_add_plugins(self, kind):
             offered = {"method": {"r": Ridge}, "dataset": {"b": Blobs}, "metric": {"e@1": Errors}}
             return offered[kind]
 
