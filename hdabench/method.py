@@ -63,8 +63,9 @@ class Method(BaseEstimator):
 
         The runner calls this before every fit. Call it yourself for the sake of direct callers.
         """
-        name = type(self).__name__
-        for parameter, adapter in _parameter_types(type(self)).items():
+        cls: type = type(self)
+        name = cls.__name__
+        for parameter, adapter in _parameter_types(cls).items():
             _checked(adapter, f"{name}.{parameter}", getattr(self, parameter))
         if self.needs_pairs and problem.pairs_source is None:
             raise NotApplicable(f"{name} needs corresponding pairs. Add them with --pairs N.")
@@ -106,7 +107,8 @@ class InductiveMethod(Method):
 def configure(method: Method, parameters: Mapping[str, Any], name: str) -> Method:
     """Set `parameters` on `method`, called `name` in errors, checking their names and values."""
     known = method.get_params()
-    types = _parameter_types(type(method))
+    cls: type = type(method)
+    types = _parameter_types(cls)
     for parameter, value in parameters.items():
         if parameter not in known:
             raise unknown(f"{name} parameter", parameter, known)
@@ -138,7 +140,7 @@ def _checked(adapter: TypeAdapter[Any], name: str, value: Any) -> Any:
 
 
 @cache
-def _parameter_types(cls: Any) -> dict[str, TypeAdapter[Any]]:
+def _parameter_types(cls: type) -> dict[str, TypeAdapter[Any]]:
     """Validators for the parameters that are declared as annotated class attributes."""
     if not is_dataclass(cls):
         return {}
