@@ -162,6 +162,16 @@ def test_the_first_layer_takes_its_cheapest_exact_form(shape, density, linear_up
     assert isinstance(product, expected)
 
 
+@pytest.mark.parametrize("shape", [(37, 50, 21), (1, 5, 3), (4, 1, 3), (4, 5, 1)])
+def test_the_fast_product_takes_transposed_matrices(shape):
+    rng = np.random.default_rng(0)
+    A, B = (rng.normal(size=size).astype(np.float32) for size in (shape[:2], shape[1:]))
+    for orders in ["CC", "CF", "FC", "FF"]:
+        result = products.matmul(*map(torch.from_numpy, (A.copy(orders[0]), B.copy(orders[1]))))
+        assert result.is_contiguous(), "the fused optimisers ignore strides"
+        np.testing.assert_allclose(result.numpy(), A @ B, atol=1e-4)
+
+
 def test_initial_weights_are_truncated_normals():
     _, _, (target_head, shared_head) = load_method("jmea").initial_layers(easy_problem()[0])
     for head, std in [(target_head, 0.02), (shared_head, 0.01)]:

@@ -1,7 +1,7 @@
 """The layers of STN, SSAN and JMEA.
 
-The encoders back-propagate by hand, which keeps their large buffers in place and frees the first
-layer from being a plain matrix. Autograd handles everything after the codes.
+The encoders back-propagate by hand, which lets them work in place and frees the first layer from
+being a plain matrix. Autograd handles everything after the codes.
 """
 
 from collections.abc import Sequence
@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import leaky_relu_, normalize
 
-from hdabench_plugins.methods.deep.products import cheapest_product
+from hdabench_plugins.methods.deep.products import cheapest_product, matmul
 
 _SLOPE = 0.2
 _SHORTEST = 1e-12
@@ -23,7 +23,7 @@ class Layer(NamedTuple):
 
     def activate(self, inputs: Tensor) -> Tensor:
         """φ(xW + b), with φ a leaky ReLU."""
-        return leaky_relu_(torch.addmm(self.bias, inputs, self.weight), _SLOPE)
+        return _add_and_activate(inputs @ self.weight, self.bias)
 
 
 def encode(rows: Tensor, first: Layer, second: Layer) -> Tensor:
@@ -42,8 +42,8 @@ class Encoder:
 
     def forward(self, codes: Tensor) -> None:
         """Write the rows' codes into `codes`."""
-        self.hidden = leaky_relu_(self.product.forward().add_(self.first_bias), _SLOPE)
-        outputs = self.second.activate(self.hidden)
+        self.hidden = _add_and_activate(self.product.forward(), self.first_bias)
+        outputs = _add_and_activate(matmul(self.hidden, self.second.weight), self.second.bias)
         self.lengths = torch.linalg.vector_norm(outputs, dim=1, keepdim=True).clamp_(min=_SHORTEST)
         self.codes = torch.div(outputs, self.lengths, out=codes)
 
@@ -52,14 +52,18 @@ class Encoder:
         along = (gradient * self.codes).sum(dim=1, keepdim=True)
         delta = gradient.addcmul_(self.codes, along, value=-1).div_(self.lengths)
         delta = _through_activation(delta, self.codes)
-        self.second.weight.grad = self.hidden.T @ delta
+        self.second.weight.grad = matmul(self.hidden.T, delta)
         self.second.bias.grad = delta.sum(dim=0)
-        delta = _through_activation(delta @ self.second.weight.T, self.hidden)
+        delta = _through_activation(matmul(delta, self.second.weight.T), self.hidden)
         self.first_bias.grad = delta.sum(dim=0)
         self.product.backward(delta)
 
     def layers(self) -> Sequence[Layer]:
         return Layer(self.product.weight(), self.first_bias), self.second
+
+
+def _add_and_activate(product: Tensor, bias: Tensor) -> Tensor:
+    return leaky_relu_(product.add_(bias), _SLOPE)
 
 
 def _through_activation(delta: Tensor, outputs: Tensor) -> Tensor:

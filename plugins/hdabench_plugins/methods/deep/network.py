@@ -40,11 +40,11 @@ class EncoderNetwork(TorchMethod):
 
     def optimizer(self, weights: list[Tensor], biases: list[Tensor]) -> torch.optim.Optimizer:
         # Adam's weight decay, unlike AdamW's, is exactly the gradient of an L2 penalty.
-        return torch.optim.Adam(
-            [{"params": weights, "weight_decay": self.weight_decay}, {"params": biases}],
-            lr=self.learning_rate,
-            fused=True,
-        )
+        groups: list[dict[str, object]] = [
+            {"params": weights, "weight_decay": self.weight_decay},
+            {"params": biases},
+        ]
+        return torch.optim.Adam(groups, lr=self.learning_rate, fused=True)
 
     def has_linear_updates(self) -> bool:
         """Whether the optimiser's steps are linear in the gradients."""

@@ -16,6 +16,17 @@ _BLOCK_COLUMNS = 64
 _SPARSE_COST = 3.5
 
 
+def matmul(left: Tensor, right: Tensor) -> Tensor:
+    """`left @ right` without autograd, through oneDNN where that applies.
+
+    On AMD processors it is about twice as fast as MKL, which `@` calls. torch's public routes to
+    oneDNN lose that gain in copies, so this is the operator that `torch.compile` emits.
+    """
+    if left.is_cpu and left.dtype == torch.float32 and torch.backends.mkldnn.is_available():
+        return torch.ops.mkldnn._linear_pointwise(left, right.T, None, "none", [], "")
+    return left @ right
+
+
 class Product(Protocol):
     parameters: list[Tensor]
 
@@ -27,18 +38,17 @@ class Product(Protocol):
 
 
 class DenseProduct:
-    """Plain matrix products, into one gradient buffer."""
+    """Plain matrix products."""
 
     def __init__(self, rows: Tensor, weight: Tensor) -> None:
         self.rows = rows
         self.parameters = [weight]
-        weight.grad = torch.empty_like(weight)
 
     def forward(self) -> Tensor:
-        return self.rows @ self.weight()
+        return matmul(self.rows, self.weight())
 
     def backward(self, delta: Tensor) -> None:
-        torch.mm(self.rows.T, delta, out=self.weight().grad)
+        self.weight().grad = matmul(self.rows.T, delta)
 
     def weight(self) -> Tensor:
         return self.parameters[0]
@@ -77,7 +87,7 @@ class GramProduct:
         self.parameters = [self.a, self.G]
 
     def forward(self) -> Tensor:
-        return (self.gram @ self.G).addcmul_(self.start, self.a)
+        return matmul(self.gram, self.G).addcmul_(self.start, self.a)
 
     def backward(self, delta: Tensor) -> None:
         self.G.grad = delta
