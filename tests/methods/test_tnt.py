@@ -57,9 +57,10 @@ def test_supervised_signals_are_the_gradient(forest, codes):
     torch.testing.assert_close(SHARPNESS * signals, codes.grad)
 
 
-@pytest.mark.parametrize("chunk", [3, ROWS])
+@pytest.mark.parametrize("chunk", [1, 3, ROWS])
 def test_embedding_signals_are_the_gradient(forest, codes, chunk, monkeypatch):
     monkeypatch.setattr(tnt, "_CPU_CHUNK", chunk)
+    monkeypatch.setattr(tnt, "_KEPT_CHUNKS", 3)
     p = tree_predictions(forest, codes).mean(0)
     (-(p**2 / p.mean(1, keepdim=True).detach()).sum()).backward()
     signals = tnt.embedding_signals(forest, codes.detach())

@@ -1,6 +1,8 @@
 """TNT, transfer neural trees."""
 
 import math
+from collections.abc import Iterator
+from itertools import chain
 from typing import Annotated, Literal
 
 import numpy as np
@@ -11,13 +13,15 @@ from torch.nn.functional import one_hot
 
 from hdabench import InputError, Problem
 from hdabench_plugins.methods.deep.base import TorchMethod
-from hdabench_plugins.methods.deep.forest import Forest
+from hdabench_plugins.methods.deep.forest import Forest, Routing
 
 _SOURCE_BATCHES = 5
 _SOURCE_ACCURACY = 0.99
 _LEAF_SMOOTHING = 0.001
 # Rows routed at a time on a CPU, so that the trees' work stays in cache.
 _CPU_CHUNK = 128
+# Chunks whose routing is kept between the embedding loss's two passes. The rest are routed again.
+_KEPT_CHUNKS = 32
 
 
 class TNT(TorchMethod):
@@ -65,7 +69,8 @@ class TNT(TorchMethod):
 
     def memory_bytes(self, problem: Problem) -> float:
         """Each node holds a few numbers for each row in a batch, class and coordinate."""
-        rows = max(2 * len(problem.features.target), len(problem.X_source))
+        kept_rows = min(len(problem.features.target), _KEPT_CHUNKS * _CPU_CHUNK)
+        rows = max(2 * kept_rows, len(problem.X_source))
         per_node = rows + 4 * (_CPU_CHUNK + len(problem.y_target) + self.tree_dimensions)
         per_node += 2 * _SOURCE_BATCHES * len(problem.classes)
         return self.precision().itemsize * self.trees * 2**self.depth * per_node
@@ -147,13 +152,15 @@ def supervised_signals(forest: Forest, codes: Tensor, labels: Tensor) -> Tensor:
 def embedding_signals(forest: Forest, codes: Tensor) -> Tensor:
     """The same for −Σ_c p(c|x)²/p̄_c, with the mean p̄_c over the rows held constant."""
     chunks = _chunks(codes)
-    routings, probabilities = [], []
-    for chunk in chunks:
-        routings.append(forest.route(chunk))
-        probabilities.append(forest.probabilities(routings[-1]))
+    kept = [forest.route(chunk) for chunk in chunks[:_KEPT_CHUNKS]]
+
+    def routings() -> Iterator[Routing]:
+        return chain(kept, map(forest.route, chunks[_KEPT_CHUNKS:]))
+
+    probabilities = [forest.probabilities(routing) for routing in routings()]
     overall = torch.cat(probabilities, dim=1).mean(dim=1, keepdim=True)
     signals = []
-    for chunk, routing, p in zip(chunks, routings, probabilities, strict=True):
+    for chunk, routing, p in zip(chunks, routings(), probabilities, strict=True):
         mass = forest.embedding_mass(routing, p / overall)
         signals.append(forest.code_signals(forest.signals(routing, mass), chunk))
     return torch.cat(signals, dim=1)
