@@ -76,3 +76,9 @@ def test_well_separated_classes_do_not_make_it_diverge():
     method = load_method("ddacl")
     assert np.mean(method.fit_predict(problem) == y_test) > 0.9
     assert 0 < min(method.objective_) <= max(method.objective_) < 1
+
+
+def test_tau_is_kept_while_the_descent_does_not_diverge(monkeypatch):
+    monkeypatch.setattr(ddacl, "bounded_tau", lambda *_: pytest.fail("tau was lowered"))
+    problem, y_test = easy_problem()
+    assert np.mean(load_method("ddacl", tau=1e-4).fit_predict(problem) == y_test) > 0.9

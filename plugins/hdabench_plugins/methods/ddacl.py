@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 from scipy import linalg
-from scipy.optimize import minimize
+from scipy.optimize import OptimizeResult, minimize
 from scipy.special import log_softmax
 
 from hdabench import InductiveMethod, Problem
@@ -15,7 +15,7 @@ from hdabench_plugins.numerics.row_length import typical_row_length
 
 Arrays = list[np.ndarray]
 
-# The share of lam that the objective's curvature keeps in every direction.
+# The share of lam that the curvature keeps in every direction when tau is lowered.
 _LEAST_CURVATURE = 0.1
 
 
@@ -35,8 +35,8 @@ class DDACL(InductiveMethod):
     Parameters
     ----------
     beta : the weight of the distances between the domains' means.
-    tau : the reward for spreading the class means. It is lowered in any round in which it would
-        leave the objective without a minimum.
+    tau : the reward for spreading the class means. It can leave the objective without a minimum:
+        a round that diverges is repeated with a value that keeps one.
     lam : the L2 penalty on the maps and the classifier's weights.
     dimensions : the width of the shared space.
     rounds : how often the target is pseudo-labelled. With 0, the source is not used.
@@ -91,9 +91,8 @@ class DDACL(InductiveMethod):
             centroids = (labels.T @ labeled + guesses.T @ unlabeled) / counts[:, None]
             domains = [source, Rows(labeled, labels, centroids)]
             bases = [source_basis, _basis(np.vstack([labeled, centroids]))]
-            form = self._centroid_form(domains, source_counts, counts)
-            (W, b, P_source, P_target), value = self._descend(
-                [W, b, P_source, P_target], domains, bases, form
+            (W, b, P_source, P_target), value = self._round(
+                [W, b, P_source, P_target], domains, bases, alignment_form(source_counts, counts)
             )
             self.objective_.append(value)
         self.coef_, self.intercept_ = P_target @ W / target_length, b
@@ -101,14 +100,20 @@ class DDACL(InductiveMethod):
     def scores(self, X: np.ndarray) -> np.ndarray:
         return X @ self.coef_ + self.intercept_
 
-    def _centroid_form(
-        self, domains: list[Rows], source_counts: np.ndarray, target_counts: np.ndarray
-    ) -> np.ndarray:
-        """β·Align − τ·Spread as a quadratic form in the codes of the 2C centroids."""
-        align = self.beta * alignment_form(source_counts, target_counts)
-        spread = spread_form(len(source_counts))
+    def _round(
+        self, start: Arrays, domains: list[Rows], bases: Arrays, alignment: np.ndarray
+    ) -> tuple[Arrays, float]:
+        """Descend on J, in which β·Align − τ·Spread is a form in the codes of the 2C centroids.
+
+        J is negative only if its quadratic part curves downwards, and then it falls without end.
+        """
+        align, spread = self.beta * alignment, spread_form(len(domains[0].centroids))
+        parameters, value = self._descend(start, domains, bases, align - self.tau * spread)
+        if value >= 0:
+            return parameters, value
         gram = linalg.block_diag(*(rows.centroids @ rows.centroids.T for rows in domains))
-        return align - bounded_tau(self.tau, gram, align, spread, self.lam) * spread
+        tau = bounded_tau(self.tau, gram, align, spread, self.lam)
+        return self._descend(start, domains, bases, align - tau * spread)
 
     def _descend(
         self, start: Arrays, domains: list[Rows], bases: Arrays, form: np.ndarray
@@ -192,7 +197,10 @@ def bounded_tau(
 def lbfgs(
     function: Callable[[Arrays], tuple[float, Arrays]], start: Arrays, steps: int
 ) -> tuple[Arrays, float]:
-    """`steps` iterations with a memory of 4. That small budget is part of the method."""
+    """`steps` iterations with a memory of 4, a budget that is part of the method.
+
+    The search ends early at a negative value.
+    """
     ends = np.cumsum([part.size for part in start])[:-1]
 
     def unpack(x: np.ndarray) -> Arrays:
@@ -202,9 +210,15 @@ def lbfgs(
         value, gradients = function(unpack(x))
         return value, np.concatenate(gradients, axis=None)
 
+    def stop_below_zero(intermediate_result: OptimizeResult) -> None:
+        if intermediate_result.fun < 0:
+            raise StopIteration
+
     options = {"maxiter": steps, "maxcor": 4, "ftol": 0, "gtol": 0}
     x = np.concatenate(start, axis=None)
-    result = minimize(flat, x, jac=True, method="L-BFGS-B", options=options)
+    result = minimize(
+        flat, x, jac=True, method="L-BFGS-B", callback=stop_below_zero, options=options
+    )
     return unpack(result.x), float(result.fun)
 
 
