@@ -24,6 +24,11 @@ BUILT_IN = [
 ]
 
 
+def shortened(name):
+    """The method; a network trains for just long enough to learn an easy problem."""
+    return hdabench.load_method(name, **({"steps": 40} if name in NETWORKS else {}))
+
+
 def unbalanced(problem):
     def thinned(X, y, most):
         kept = (y != 0) | (np.cumsum(y == 0) <= most)
@@ -67,16 +72,14 @@ AWKWARD = {
 
 @pytest.mark.parametrize("name", BUILT_IN)
 def test_conforms(name):
-    hdabench.assert_conforms(name)
+    hdabench.assert_conforms(shortened(name))
 
 
 @pytest.mark.filterwarnings("error::RuntimeWarning")
 @pytest.mark.parametrize("name", BUILT_IN)
 @pytest.mark.parametrize("case", AWKWARD)
 def test_answers_an_awkward_problem_or_says_why_not(name, case):
-    method = hdabench.load_method(name)
-    if "steps" in method.get_params():
-        method.set_params(steps=20)
+    method = shortened(name)
     pairs = 30 if method.needs_pairs else 0
     problem = AWKWARD[case](lambda **shape: easy_problem(pairs=pairs, **shape)[0])
     try:
@@ -89,7 +92,7 @@ def test_answers_an_awkward_problem_or_says_why_not(name, case):
 
 @pytest.mark.parametrize("name", BUILT_IN)
 def test_an_inductive_method_labels_unseen_rows(name):
-    method = hdabench.load_method(name)
+    method = shortened(name)
     if not isinstance(method, hdabench.InductiveMethod):
         assert not hasattr(method, "predict")
         return
