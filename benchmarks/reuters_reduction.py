@@ -1,22 +1,25 @@
-"""Time and memory of reducing and splitting a Reuters-sized sparse domain.
+"""Time and memory of reading, reducing and splitting a Reuters-sized sparse domain.
 
     python -m benchmarks.reuters_reduction [ROWS COLUMNS]
 
-The input is synthetic text, 30,000 × 34,000 by default. With at most 6,000 rows, the result is
-also compared with the exact eigenvalues.
+The input is an svmlight file of synthetic text, 30,000 × 34,000 by default. With at most 6,000
+rows, the result is also compared with the exact eigenvalues.
 """
 
 import sys
-import threading
 import time
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
-import psutil
 from scipy import linalg, sparse
+from sklearn.datasets import dump_svmlight_file
 from threadpoolctl import threadpool_limits
 
 import hdabench
-from hdabench.protocol import benchmark_problems
+from benchmarks.readers import in_new_process
+from hdabench.protocol import LoadedDataset, Task
+from hdabench.readers import read_table
 
 CLASSES = 6
 
@@ -43,12 +46,6 @@ def exact_count(X, energy):
     return np.searchsorted(np.cumsum(values), energy * values.sum()) + 1
 
 
-def watch_memory(samples):
-    while True:
-        samples.append(psutil.Process().memory_info().rss)
-        time.sleep(0.02)
-
-
 def draw_splits(scores, labels):
     """Ten splits by the Reuters protocol, with the reduced matrix as both domains."""
 
@@ -59,32 +56,36 @@ def draw_splits(scores, labels):
         def load(self, domain):
             return hdabench.Domain(scores, labels)
 
-    class Plugins:
-        @hdabench.hookimpl
-        def hdabench_plugins(self, kind):
-            return {"reduced": Reduced} if kind == "dataset" else {}
+    task = Task(LoadedDataset(Reduced(), "reduced"), "a:b")
+    for split in map(task.split, range(10)):
+        task.sample(split).problem(*task.matrices())
 
-    hdabench.register(Plugins())
-    return sum(1 for _ in benchmark_problems("reduced", "a:b"))
+
+def read_reduce_and_split(path):
+    """The number of components, their summed squares, and the CPU seconds of it all."""
+    start = time.process_time()
+    with threadpool_limits(1):
+        table = read_table(path)
+        scores = hdabench.principal_components(table.X, energy=0.6)
+        draw_splits(scores, table.labels)
+    return scores.shape[1], np.vdot(scores, scores), time.process_time() - start
 
 
 def main(rows=30_000, columns=34_000):
-    resident = []
-    threading.Thread(target=watch_memory, args=(resident,), daemon=True).start()
     X, labels = synthetic_text(rows, columns)
-    start = time.process_time()
-    scores = hdabench.principal_components(X, energy=0.6)
-    seconds = time.process_time() - start
-    splits = draw_splits(scores, labels)
+    with TemporaryDirectory() as folder:
+        path = Path(folder, "text.svm")
+        dump_svmlight_file(sparse.csr_matrix((X.data, X.indices, X.indptr)), labels, str(path))
+        (count, kept, seconds), _, peak = in_new_process(read_reduce_and_split, path)
     total = np.sum(X.data**2) - rows * np.sum(X.mean(axis=0) ** 2)
     print(f"input        {rows} × {columns}, {X.nnz} entries, {8e-9 * rows * columns:.1f} GB dense")
-    print(f"components   {scores.shape[1]}, keeping {np.vdot(scores, scores) / total:.2%}")
-    print(f"PCA          {seconds:.0f} CPU seconds")
-    print(f"peak memory  {max(resident) / 1e9:.2f} GB, with {splits} splits drawn")
+    print(f"words used   {len(np.unique(X.indices))}")
+    print(f"components   {count}, keeping {kept / total:.2%}")
+    print(f"time         {seconds:.0f} CPU seconds")
+    print(f"peak memory  {peak / 1e9:.2f} GB")
     if rows <= 6000:
         print(f"exact PCA    {exact_count(X, 0.6)} components")
 
 
 if __name__ == "__main__":
-    with threadpool_limits(1):
-        main(*map(int, sys.argv[1:]))
+    main(*map(int, sys.argv[1:]))

@@ -1,5 +1,6 @@
 """A user's two files as a dataset, with their labels matched."""
 
+import logging
 import re
 import unicodedata
 from collections import Counter
@@ -18,6 +19,7 @@ from hdabench.readers import Table, read_table
 _MISSING = re.compile(r"(?i)na|<na>|#?n/a|nan|null|\?")
 _NUMERIC = re.compile(r"[+-]?\d+([.,]\d+)?([eE][+-]?\d{1,3})?|[+-]?\d+\.")
 _PLAIN_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")
+_log = logging.getLogger(__name__)
 
 
 class FileDataset(Dataset):
@@ -82,11 +84,24 @@ def match_labels(source: Table, target: Table) -> tuple[Table, Table]:
             "Label rows of at least two."
         )
     if not _classes(target) or set(classes) == set(_classes(target)):
+        _point_out_doubtful_classes(source)
         return source, target
     in_source, in_target = _by_meaning(source), _by_meaning(target)
     if in_source.keys() != in_target.keys():
         raise _mismatch(source, target)
     return _respelt(source, {in_source[key]: in_target[key] for key in in_source}), target
+
+
+def _point_out_doubtful_classes(table: Table) -> None:
+    """Both files agree on these classes, so they stand; but both may have the same slip."""
+    first: dict[Decimal | str, str] = {}
+    for label in _classes(table):
+        if (other := first.setdefault(_meaning(label), label)) != label:
+            _log.warning(f"{table.places.path}: {other!r} and {label!r} count as two classes.")
+        elif _MISSING.fullmatch(label):
+            _log.warning(
+                f"{table.places.path}: {label!r} counts as a class. Leave unknown labels empty."
+            )
 
 
 def _classes(table: Table) -> list[str]:
@@ -113,15 +128,18 @@ def _without_missing(source: Table, target: Table) -> tuple[Table, Table]:
     return source, _respelt(target, {mark: "" for mark in marks if mark not in words})
 
 
+def _meaning(label: str) -> Decimal | str:
+    """The same for 7, 7.0 and 007, and for words that differ only in case or spacing."""
+    folded = " ".join(unicodedata.normalize("NFKC", label).casefold().split())
+    return Decimal(folded.replace(",", ".")) if _NUMERIC.fullmatch(folded) else folded
+
+
 def _by_meaning(table: Table) -> dict[Decimal | str, str]:
-    """A table's spellings by what they mean, so that 7, 7.0 and 007 match across files."""
     spellings: dict[Decimal | str, str] = {}
     for label in _classes(table):
-        is_number = _NUMERIC.fullmatch(label)
-        key = Decimal(label.replace(",", ".")) if is_number else unicodedata.normalize("NFC", label)
-        if spellings.setdefault(key, label) != label:
+        if (first := spellings.setdefault(_meaning(label), label)) != label:
             raise InputError(
-                f"{table.label_place(label)}: {label!r} and {spellings[key]!r} could be one class "
+                f"{table.label_place(label)}: {label!r} and {first!r} could be one class "
                 "or two. Spell each class in one way, in both files."
             )
     return spellings

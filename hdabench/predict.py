@@ -1,7 +1,5 @@
 """Labelling the unlabelled rows of a user's target file."""
 
-import re
-from collections import UserString
 from typing import Any
 
 import numpy as np
@@ -10,13 +8,10 @@ from hdabench.config import Part
 from hdabench.engines.fit import fit
 from hdabench.entrants import load_entrants
 from hdabench.errors import InputError, NotApplicable
-from hdabench.output import csv_text
 from hdabench.own_data import FileDataset, label_array
 from hdabench.plan import require_device
 from hdabench.preprocessing import preprocess, require_preprocessing
 from hdabench.problem import Problem
-
-_SIGNED_NUMBER_OR_SIGN = re.compile(r"[+-][\d.,]*")
 
 
 class FitFailed(RuntimeError):
@@ -63,12 +58,3 @@ def _problem(files: FileDataset, preprocessing: str) -> tuple[Problem, np.ndarra
     y = label_array(target.labels[labeled])
     problem = Problem(preprocess(source.X, preprocessing), source.y, X[labeled], y, X[~labeled])
     return problem, np.flatnonzero(~labeled)
-
-
-def predictions_csv(labels: dict[int, str]) -> str:
-    """`row,label` lines. Labels such as +1 are no formulas, so they are kept from being escaped."""
-    rows = [
-        (row, UserString(label) if _SIGNED_NUMBER_OR_SIGN.fullmatch(label) else label)
-        for row, label in labels.items()
-    ]
-    return csv_text([("row", "label"), *rows])

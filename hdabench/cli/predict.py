@@ -1,13 +1,14 @@
 """`hdabench predict`."""
 
 import sys
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from hdabench.cli.options import SetOption, SourceLabelOption, TargetLabelOption, parse_assignments
-from hdabench.output import require_writable, write_text
+from hdabench.output import csv_text, require_writable, write_text
 
 
 def predict(
@@ -44,16 +45,18 @@ def predict(
         require_writable(output, [source, target, Path(method.rpartition(":")[0])])
 
     from hdabench.own_data import FileDataset
-    from hdabench.predict import FitFailed, predict_labels, predictions_csv
+    from hdabench.predict import FitFailed, predict_labels
 
     files = FileDataset(source, target, source_label, target_label)
     try:
-        labels = predict_labels(files, method, params, preprocess, seed, device)
+        with redirect_stdout(sys.stderr):  # What a method prints must not join the labels.
+            labels = predict_labels(files, method, params, preprocess, seed, device)
     except FitFailed as error:
         print(f"Error: {error}", file=sys.stderr)
         raise typer.Exit(1) from None
+    text = csv_text([("row", "label"), *labels.items()])
     if output:
-        write_text(output, predictions_csv(labels))
+        write_text(output, text)
         print(f"Wrote the labels of {len(labels)} rows to {output}", file=sys.stderr)
     else:
-        print(predictions_csv(labels), end="")
+        typer.echo(text.encode(), nl=False)

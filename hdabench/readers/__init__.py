@@ -1,5 +1,6 @@
 """Reading a user's file of labelled rows. A form that could mean two things is refused."""
 
+import os
 from pathlib import Path
 
 from hdabench.errors import InputError, describe
@@ -18,6 +19,8 @@ _BINARY_READERS = {
     ".parquet": read_parquet,
     ".pq": read_parquet,
 }
+_DELIMITED = (".csv", ".tsv")
+_SVMLIGHT = (".svm", ".svmlight", ".libsvm")
 
 
 def read_table(path: Path, label: str | None = None) -> Table:
@@ -27,14 +30,16 @@ def read_table(path: Path, label: str | None = None) -> Table:
         if suffix in _BINARY_READERS:
             return _BINARY_READERS[suffix](path, label)
         text = read_utf8(path)
-        if is_svmlight(text):
+        if suffix in _SVMLIGHT or (suffix not in _DELIMITED and is_svmlight(text)):
             return read_svmlight(path, text)
         return read_delimited(path, text, label)
     except InputError:
         raise
     except Exception as error:  # The libraries raise errors of a dozen types on damaged files.
-        if not path.exists():
+        if not os.access(path, os.F_OK):
             raise InputError(f"{path} does not exist. Check the path.") from error
+        if isinstance(error, IsADirectoryError | PermissionError):
+            raise InputError(f"{path} cannot be read: {error.strerror}. Check the path.") from error
         raise InputError(
             f"{path} cannot be read ({describe(error)}). "
             "Check that it is a complete file of the kind that its extension names."

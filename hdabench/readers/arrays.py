@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from hdabench.errors import InputError
-from hdabench.readers.table import Places, Table, checked_table, find_label, listed
+from hdabench.readers.table import Places, Table, checked_table, find_label, listed, require_room
 
 _FEATURE_NAMES = ("x", "data", "features", "fts", "fea", "feas")
 _SPARSE_PARTS = ("data", "indices", "indptr", "row", "col", "coords", "offsets", "shape", "format")
@@ -18,6 +18,7 @@ _MATLAB_REMEDY = "Convert strings, categoricals, tables and structs to plain arr
 def read_npz(path: Path, label: str | None) -> Table:
     variables: dict[str, Any] = {}
     with np.lib.npyio.NpzFile(path, allow_pickle=False) as archive:
+        require_room(path, sum(member.file_size for member in archive.zip.infolist()))
         for name in archive:
             try:
                 variables[name] = archive[name]
@@ -25,14 +26,15 @@ def read_npz(path: Path, label: str | None) -> Table:
                 if "pickle" not in str(error):
                     raise
                 variables[name] = None
-    if {"data", "shape"} <= variables.keys():
+    if {"data", "shape"} <= variables.keys() and variables.keys() & {"format", "indptr"}:
         parts = {name: variables.pop(name) for name in _SPARSE_PARTS if name in variables}
         if "format" in parts:
             variables["data"] = sparse.load_npz(path)
         else:
             compressed = parts["data"], parts["indices"], parts["indptr"]
             variables["data"] = sparse.csr_array(compressed, shape=tuple(parts["shape"]))
-    return _table(path, variables, label, _NPZ_REMEDY, rows_are_samples=True)
+    remedy = _NPZ_REMEDY if any(value is None for value in variables.values()) else ""
+    return _table(path, variables, label, remedy, rows_are_samples=True)
 
 
 def read_matlab(path: Path, label: str | None) -> Table:
@@ -41,8 +43,10 @@ def read_matlab(path: Path, label: str | None) -> Table:
 
     if h5py.is_hdf5(path):
         with h5py.File(path, "r") as file:
+            require_room(path, sum(getattr(node, "nbytes", 0) for node in file.values()))
             variables = {name: _from_hdf5(file[name]) for name in file if name[0] != "#"}
     else:
+        require_room(path, path.stat().st_size)
         contents = loadmat(str(path), appendmat=False)
         variables = {name: value for name, value in contents.items() if name[:2] != "__"}
     return _table(path, variables, label, _MATLAB_REMEDY, rows_are_samples=False)
@@ -85,7 +89,8 @@ def _table(
     labels = _label_vector(variables.pop(label))
     if labels is None:
         raise InputError(
-            f"{path}: {label!r} must be a vector with one number or string for each row. {remedy}"
+            f"{path}: {label!r} must be a vector with one number or string for each row, "
+            f"not one-hot rows. {remedy}".strip()
         )
     name = _feature_name(path, variables, len(labels), remedy)
     X = variables[name]
@@ -139,5 +144,5 @@ def _feature_name(path: Path, variables: dict[str, Any], n_rows: int, remedy: st
     ]
     raise InputError(
         f"{path} has {n_rows} labels, but no matrix of real numbers with as many rows or columns; "
-        f"it has {listed(found)}. {remedy}"
+        f"it has {listed(found)}. Give a matrix with a row for each label. {remedy}".strip()
     )

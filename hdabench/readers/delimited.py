@@ -3,6 +3,7 @@
 import csv
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from io import BytesIO, TextIOWrapper
 from itertools import islice
@@ -16,12 +17,21 @@ from pyarrow import csv as arrow_csv
 
 from hdabench.errors import InputError
 from hdabench.readers.columns import table_from_columns
-from hdabench.readers.table import LABEL_FLAGS, Places, Table, label_candidates, no_label
+from hdabench.readers.table import (
+    LABEL_FLAGS,
+    Places,
+    Table,
+    label_candidates,
+    no_label,
+    require_room,
+)
 from hdabench.readers.text import NUMBER
 
 # Commas come late because they may be decimal, and spaces last because they may be padding.
 _DELIMITERS = "\t;|, "
 _RECORDS_SEARCHED = 60
+_BYTES_PER_CELL = 32
+_CELLS_PER_BATCH = 200_000
 
 
 @dataclass(frozen=True)
@@ -33,10 +43,17 @@ class _Header:
 
 def read_delimited(path: Path, text: bytes, label: str | None) -> Table:
     header = _find_header(path, text, label)
+    cells = text.count(header.delimiter.encode()) + text.count(b"\n")
+    require_room(path, _BYTES_PER_CELL * cells + 2 * len(text))
     columns = _read_regular(text, header) or _read_irregular(path, text, header)
+    if _is_transposed(columns, label):
+        raise InputError(
+            f"{path}: line {header.line} seems to hold the labels, so that each sample is a "
+            "column. Transpose the file."
+        )
 
     def line_of(row: int) -> int:
-        return next(islice(_body(text, header), row, None))[0]
+        return next(islice(_body(path, text, header), row, None))[0]
 
     table = table_from_columns(columns, label, Places(path, line_of=line_of), header.delimiter)
     if table.label_name in table.labels and all(map(_is_number, table.places.column_names or [])):
@@ -45,6 +62,17 @@ def read_delimited(path: Path, text: bytes, label: str | None) -> Table:
             "it may be no header. Keep one header, whose label column is not named after a class."
         )
     return table
+
+
+def _is_transposed(columns: pa.Table, label: str | None) -> bool:
+    """Whether what follows the label's name repeats along its row, and not down its column."""
+    first, *others = columns.column_names
+    named = [name for name in others if name]
+    return (
+        bool(label_candidates([first], label))
+        and 0 < len(set(named)) < len(named)
+        and len(pc.unique(columns.column(0))) == len(columns)
+    )
 
 
 def _is_number(cell: str) -> bool:
@@ -63,34 +91,57 @@ def _records(text: bytes, delimiter: str) -> Iterator[tuple[int, list[str]]]:
             yield reader.line_num, cells
 
 
-def _body(text: bytes, header: _Header) -> Iterator[tuple[int, list[str]]]:
-    return (record for record in _records(text, header.delimiter) if record[0] > header.line)
+def _body(path: Path, text: bytes, header: _Header) -> Iterator[tuple[int, list[str]]]:
+    line = 0
+    try:
+        for line, cells in _records(text, header.delimiter):
+            if line > header.line:
+                yield line, cells
+    except csv.Error:
+        raise InputError(
+            f"{path}, after line {line}: a cell has over {csv.field_size_limit()} characters. "
+            "Close its quotation mark, or shorten it."
+        ) from None
+
+
+def _extent(cells: list[str]) -> int:
+    """The number of cells, less the empty ones at the end."""
+    return next((i for i in range(len(cells), 0, -1) if cells[i - 1].strip()), 0)
+
+
+def _possible_headers(text: bytes, delimiter: str) -> list[_Header]:
+    """The first records that are about as wide as the data, if `delimiter` splits the data."""
+    head: list[tuple[int, list[str]]] = []
+    with suppress(csv.Error):  # Under the wrong delimiter, a wide line is one overlong cell.
+        head.extend(islice(_records(text, delimiter), _RECORDS_SEARCHED))
+    extents = [_extent(cells) for _, cells in head[len(head) // 2 :] if len(cells) > 1]
+    if not extents:
+        return []
+    usual = median_low(extents)
+    headers = []
+    for line, cells in head:
+        if len(cells) > 1 and _extent(cells) >= min(usual - 1, 0.75 * usual):
+            # numpy.savetxt starts a header with "# ".
+            first = [] if (delimiter, cells[0]) == (" ", "#") else [cells[0].removeprefix("# ")]
+            headers.append(_Header(delimiter, [cell.strip() for cell in first + cells[1:]], line))
+    return headers
 
 
 def _find_header(path: Path, text: bytes, label: str | None) -> _Header:
-    """The first record that names the label and is about as wide as the data."""
+    """The widest record that names the label. Titles and notes may come above it."""
     fallback: list[str] = []
     for delimiter in _DELIMITERS:
-        try:
-            head = list(islice(_records(text, delimiter), _RECORDS_SEARCHED))
-        except csv.Error:  # Under the wrong delimiter, a wide line is one overlong cell.
-            continue
-        filled = [sum(map(bool, map(str.strip, cells))) for _, cells in head]
-        if not head or median_low(len(cells) for _, cells in head[len(head) // 2 :]) < 2:
-            continue
         if delimiter == " " and fallback:
             break
-        usual = median_low(filled[len(head) // 2 :])
-        for (line, cells), count in zip(head, filled, strict=True):
-            # numpy.savetxt starts a header with "# ".
-            first = [] if (delimiter, cells[0]) == (" ", "#") else [cells[0].removeprefix("# ")]
-            names = [cell.strip() for cell in first + cells[1:]]
-            if count >= usual - 1 or count > 0.75 * usual:
-                if label_candidates(names, label):
-                    return _Header(delimiter, names, line)
-                fallback = fallback or names
+        headers = _possible_headers(text, delimiter)
+        if naming := [header for header in headers if label_candidates(header.names, label)]:
+            return max(naming, key=lambda header: _extent(header.names))
+        fallback = fallback or (headers[0].names if headers else [])
     if not fallback:
-        raise InputError(f"{path} holds no table. Give a header line, then a row for each sample.")
+        raise InputError(
+            f"{path} holds no table in its first {_RECORDS_SEARCHED} lines. "
+            "Give a header line, then a row for each sample."
+        )
     if sum(map(_is_number, fallback)) >= len(fallback) - 1 and fallback[:2] != ["0", "1"]:
         raise InputError(
             f"{path} seems to have no header. Add a first line of column names, with label for "
@@ -125,9 +176,9 @@ def _read_regular(text: bytes, header: _Header) -> pa.Table | None:
 
 def _read_irregular(path: Path, text: bytes, header: _Header) -> pa.Table:
     """The cells as text, allowing padding, and empty cells after the last named column."""
-    width = max(i for i, name in enumerate(header.names) if name) + 1
-    rows = []
-    for line, cells in _body(text, header):
+    width = _extent(header.names)
+    batches, rows = [], []
+    for row, (line, cells) in enumerate(_body(path, text, header), 1):
         if len(cells) < width or any(map(str.strip, cells[width:])):
             remedy = (
                 "Name every column, row names too, and quote cells that hold the delimiter."
@@ -135,9 +186,17 @@ def _read_irregular(path: Path, text: bytes, header: _Header) -> pa.Table:
                 else "Complete the row, keeping the delimiter of an empty label, or remove it."
             )
             raise InputError(
-                f"{path}, row {len(rows) + 1} (line {line}) has {len(cells)} cells, but the "
+                f"{path}, row {row} (line {line}) has {len(cells)} cells, but the "
                 f"header on line {header.line} has {width}. {remedy}"
             )
         rows.append(cells)
-    columns = [pa.array([cells[i] for cells in rows], pa.string()) for i in range(width)]
-    return pa.table(columns, names=header.names[:width])
+        if len(rows) >= max(100, _CELLS_PER_BATCH // width):
+            batches.append(_batch(rows, header.names[:width]))
+            rows.clear()
+    return pa.Table.from_batches([*batches, _batch(rows, header.names[:width])])
+
+
+def _batch(rows: list[list[str]], names: list[str]) -> pa.RecordBatch:
+    """Rows in Arrow's form, which takes far less memory than Python's strings."""
+    columns = [pa.array([cells[i] for cells in rows], pa.string()) for i in range(len(names))]
+    return pa.record_batch(columns, names=names)

@@ -10,12 +10,13 @@ import pyarrow.compute as pc
 from scipy import sparse
 
 from hdabench.errors import InputError
-from hdabench.readers.table import Places, Table, checked_table
+from hdabench.readers.table import Places, Table, checked_table, require_room
 from hdabench.readers.text import NUMBER, matches
 
 _FIRST_ROW = re.compile(rb"(?m)^[ \t]*([^\s,;]+[ \t]+)?(qid:\d+[ \t]+)?\d+:[^\s:;]+(\s|$)")
 _NOT_A_ROW = re.compile(rb"(\s*(#[^\r\n]*|[^\s#,;:]+[ \t]*)[\r\n])*+\s*")
 _ENTRY = rf"\d{{1,18}}:({NUMBER}|(?i:[+-]?(nan|inf|infinity)))"
+_BYTES_PER_ENTRY = 100
 
 
 def is_svmlight(text: bytes) -> bool:
@@ -26,6 +27,7 @@ def is_svmlight(text: bytes) -> bool:
 
 def read_svmlight(path: Path, text: bytes) -> Table:
     """Indices count from 1, or from 0 if one of them is 0."""
+    require_room(path, _BYTES_PER_ENTRY * (text.count(b":") + text.count(b"\n")) + 6 * len(text))
     lines = pa.array(text.splitlines(), pa.large_string())
     lines = pc.utf8_trim_whitespace(pc.replace_substring_regex(lines, r"(^|\s)(#.*|qid:\d+)", ""))
     filled = pc.not_equal(lines, "")
@@ -47,9 +49,9 @@ def read_svmlight(path: Path, text: bytes) -> Table:
     halves = pc.split_pattern(entries, ":")
     indices = pc.cast(pc.list_element(halves, 0), pa.int64()).to_numpy()
     values = pc.cast(pc.list_element(halves, 1), pa.float64()).to_numpy()
-    base = min(1, indices.min())
+    base = indices.min(initial=1)
     starts = np.searchsorted(rows, np.arange(len(labels) + 1))
-    shape = len(labels), indices.max() + 1 - base
+    shape = len(labels), indices.max(initial=0) + 1 - base
     X = sparse.csr_array((values.copy(), indices - base, starts), shape=shape)
     X.sort_indices()
     if (twice := np.flatnonzero((np.diff(X.indices) == 0) & (np.diff(rows) == 0))).size:

@@ -12,10 +12,12 @@ import numpy as np
 from scipy import sparse
 
 from hdabench.errors import InputError
+from hdabench.memory import require_memory
 
 LABEL_NAMES = ("label", "labels", "class", "y", "target")
 LABEL_FLAGS = "--source-label or --target-label"
 _WIDEST_WITH_EMPTY_COLUMNS = 100_000
+_INVISIBLE = "\0\u200b\ufeff"
 
 
 @dataclass(frozen=True)
@@ -54,11 +56,19 @@ class Table:
         )
 
 
+def require_room(path: Path, needed_bytes: float) -> None:
+    """Refuse a file that cannot be read into the free memory."""
+    remedy = "Use fewer rows or columns, or a sparse format if most values are zero."
+    require_memory(needed_bytes, f"Reading {path}", remedy)
+
+
 def checked_table(X: Any, labels: Sequence[Any], label_name: str, places: Places) -> Table:
     """A table of `X` in float64 and `labels` as text, unless it is empty or has a bad value."""
     if not min(X.shape):
         lacking = "feature columns" if X.shape[0] else "rows of data"
         raise InputError(f"{places.path} has no {lacking}. Give a row of numbers for each sample.")
+    if not sparse.issparse(X) and not (X.dtype == np.float64 and X.flags.c_contiguous):
+        require_room(places.path, 9 * X.size)
     as_float = sparse.csr_array if sparse.issparse(X) else np.ascontiguousarray
     X = as_float(X, dtype=np.float64)
     if not np.isfinite(X.data if sparse.issparse(X) else X).all():
@@ -87,7 +97,8 @@ def _as_text(label: Any) -> str:
         return ""
     if isinstance(label, float | np.floating) and float(label).is_integer():
         return str(int(label))
-    return (label.decode() if isinstance(label, bytes) else str(label)).strip()
+    text = label.decode() if isinstance(label, bytes) else str(label)
+    return text.strip().strip(_INVISIBLE).strip()
 
 
 def _in_one_spelling(labels: list[str]) -> np.ndarray:

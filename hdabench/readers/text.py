@@ -1,6 +1,5 @@
 """Text files as UTF-8, and their cells as numbers."""
 
-import json
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from hdabench.errors import InputError
-from hdabench.readers.table import Places
+from hdabench.readers.table import Places, require_room
 
 NUMBER = r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?"
 _EITHER_WAY = {mark: rf"[+−-]?[1-9]\d{{0,2}}[{mark}]\d{{3}}" for mark in ",."}
@@ -18,12 +17,12 @@ _SPACING = "[ '’\u00a0\u2009\u202f]"
 
 
 def read_utf8(path: Path) -> bytes:
-    """A file in UTF-8, UTF-16 or UTF-32, as UTF-8 with no byte-order mark."""
-    raw = path.read_bytes()
+    """A UTF-8 file, less any byte-order mark."""
+    require_room(path, 4 * path.stat().st_size)
     try:
-        return raw.decode(json.detect_encoding(raw)).rstrip("\x1a").encode()
+        return path.read_bytes().decode("utf-8-sig").encode()
     except UnicodeDecodeError as error:
-        line = raw.count(b"\n", 0, error.start) + 1
+        line = error.object.count(b"\n", 0, error.start) + 1
         raise InputError(
             f"{path}, line {line}: this is not UTF-8 text. Save it as CSV UTF-8, or give a "
             "Parquet (.parquet), NumPy (.npz), MATLAB (.mat) or uncompressed svmlight file."
@@ -40,13 +39,15 @@ def parse_numbers(columns: list[pa.ChunkedArray], places: Places, delimiter: str
     step = 1 + len(cells) // _CELLS_SAMPLED
     sample = pa.chunked_array([[cells[i] for i in range(0, len(cells), step)]], pa.string())
     mark = _proven_mark(sample, delimiter) or _decimal_mark(grid, delimiter)
+    X = np.empty((len(columns[0]), len(columns)))
     try:
         # Arrow is slow to fail, so it tries the sample first.
         _parse_plain(sample, mark)
-        values = _parse_plain(cells, mark)
+        for i, column in enumerate(columns):
+            X[:, i] = _parse_plain(column, mark)
     except ValueError:
-        values = _parse_leniently(grid, mark)
-    return values.reshape(len(columns), -1).T
+        X[:] = _parse_leniently(grid, mark).reshape(len(columns), -1).T
+    return X
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,5 @@
 import re
+from types import SimpleNamespace
 
 import h5py
 import numpy as np
@@ -7,7 +8,7 @@ import pytest
 from scipy import sparse
 from scipy.io import savemat
 
-from hdabench import InputError
+from hdabench import InputError, memory
 from hdabench.readers import read_table
 
 X = np.array([[200, 0], [0, 3], [4, 5]], dtype=np.uint8)
@@ -92,6 +93,27 @@ def test_sparse_npz(tmp_path, form):
     assert_holds(read(tmp_path, "a.NPZ", parts | {"y": WORDS}), WORDS)
 
 
+def test_a_dense_npz_may_have_variables_named_like_sparse_parts(tmp_path):
+    assert_holds(read(tmp_path, "a.NPZ", {"data": X, "shape": X.shape, "y": WORDS}), WORDS)
+
+
+@pytest.mark.parametrize("name", [*SAVERS, "a.parquet", "a.csv", "a.svm"])
+def test_a_file_too_large_for_the_free_memory_is_refused(tmp_path, monkeypatch, name):
+    variables, path = {"X": np.ones((3, 50)), "y": NUMBERS}, tmp_path / name
+    frame = pd.DataFrame(variables["X"]).add_prefix("f").assign(y=NUMBERS)
+    writers = {
+        "a.parquet": frame.to_parquet,
+        "a.csv": frame.to_csv,
+        "a.svm": lambda path: path.write_text("1 1:2\n" * 20),
+    }
+    writers.get(name, lambda path: SAVERS[name](path, variables))(path)
+    read_table(path)
+    monkeypatch.setattr(memory, "_ALWAYS_FITS", 0)
+    monkeypatch.setattr(memory.psutil, "virtual_memory", lambda: SimpleNamespace(available=1000))
+    with pytest.raises(InputError, match=f"Reading .*{name} needs about"):
+        read_table(path)
+
+
 OUT_OF_RANGE = {"data": [1.0], "indices": [9], "indptr": [0, 1, 1, 1], "shape": [3, 2]}
 
 
@@ -149,6 +171,7 @@ def test_parquet(tmp_path, frame, labels):
         (pd.array([1, None, 3]), "row 2, column 'c': the value is missing"),
         (["1", "two", "3"], "row 2, column 'c': 'two' is not a plain number"),
         (pd.date_range("2020-01-01", periods=3), "row 1, column 'c': '2020-01-01"),
+        ([{"x": 1}] * 3, "column 'c' holds struct"),
         ([[1, 2], [3], [4, 5]], "row 2, column 'c': the list has 1 values"),
     ],
 )

@@ -26,6 +26,8 @@ def files(folder, source, target):
         ("1,-1", "+1,-1", ["+1", "-1"], ["+1", "-1"]),
         ("NA,EU,None", "None,NA,,EU", ["NA", "EU", "None"], ["None", "NA", "EU"]),
         ("cat,dog", "dog,NA,cat,?", ["cat", "dog"], ["dog", "cat"]),
+        ("True,False", "FALSE,TRUE", ["TRUE", "FALSE"], ["FALSE", "TRUE"]),
+        (" big  cat ,dog", "Big cat,dog", ["Big cat", "dog"], ["Big cat", "dog"]),
         ("1,NA,2", "1,2,nan,", [1, 2], [1, 2]),
         ("e\u0301,é,a", "é,a", ["é", "é", "a"], ["é", "a"]),
     ],
@@ -34,6 +36,15 @@ def test_labels_are_matched(tmp_path, source, target, y_source, y_target):
     dataset = files(tmp_path, source, target)
     assert dataset.load("source").y.tolist() == y_source
     assert dataset.load("target").y.tolist() == y_target
+
+
+@pytest.mark.parametrize(
+    ("labels", "notice"),
+    [("a,A", "'a' and 'A' count as two classes"), ("a,NA", "'NA' counts as a class")],
+)
+def test_a_doubtful_class_in_both_files_stands_with_a_notice(tmp_path, caplog, labels, notice):
+    assert files(tmp_path, labels, labels).load("target").y.tolist() == labels.split(",")
+    assert notice in caplog.text
 
 
 def test_unlabelled_rows_are_dropped(tmp_path):
@@ -45,7 +56,8 @@ def test_unlabelled_rows_are_dropped(tmp_path):
     [
         ("a,b", "a,b,c", "t.csv, row 3 (line 4), column 'label': class 'c' is not in"),
         ("a,c,b", "a,b", "s.csv, row 2 (line 3), column 'label': class 'c' is not in"),
-        ("cat,dog", "Cat,dog", "Did you mean 'cat'?"),
+        ("horse,dog", "Hose,dog", "Did you mean 'horse'?"),
+        ("cat,Cat,dog", "cat,dog", "'Cat' and 'cat' could be one class or two"),
         ("0,1,2", "1,2,3", "count its classes from 1 and the other from 0"),
         ("0,1", "0,1,-1", "leave the label empty"),
         ("a,b", "a,b,None", "class 'None' is not in"),

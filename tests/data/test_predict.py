@@ -16,6 +16,7 @@ class Probe(hdabench.Method):
     random_state: int = 0
 
     def fit_predict(self, problem):
+        print("chatter")
         raise RuntimeError(f"seed {self.random_state}, scaled {problem.X_source.max() > 1}")
 """
 
@@ -63,6 +64,9 @@ def test_a_formula_stays_text():
     [
         (["--output", "./t.csv"], "also an input"),
         (["--output", "absent/out.csv"], "cannot be written"),
+        (["--output", "probe.py"], "also an input"),
+        (["--output", "s.csv/out.csv"], "cannot be written"),
+        (["--output", "."], "is a folder"),
         (["--set", "kmf.k=3"], "Unknown method"),
         (["--preprocess", "unti"], "Did you mean 'unit'"),
         (["--target-label", "kind"], "no column named 'kind'"),
@@ -87,7 +91,7 @@ def test_a_failing_method_reports_its_seed_and_preprocessing(tmp_path, options, 
     (tmp_path / "probe.py").write_text(PROBE)
     (tmp_path / "out.csv").write_text("earlier")
     result = run("--output", "out.csv", *options, method="probe.py:Probe")
-    assert (result.exit_code, seen in result.stderr) == (1, True)
+    assert (result.exit_code, seen in result.stderr, result.stdout) == (1, True, "")
     assert (tmp_path / "out.csv").read_text() == "earlier"
 
 

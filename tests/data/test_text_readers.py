@@ -10,7 +10,7 @@ from hypothesis.extra.numpy import arrays
 from sklearn.datasets import dump_svmlight_file
 
 from hdabench import InputError
-from hdabench.readers import read_table
+from hdabench.readers import delimited, read_table
 
 CLEAN = "a,b,label\n0.5,1234,cat\n-2.25,7,NA\n3,0,\n"
 X, LABELS = [[0.5, 1234], [-2.25, 7], [3, 0]], ["cat", "NA", ""]
@@ -24,7 +24,12 @@ def read(folder, content, label=None, name="file.CSV"):
 VARIATIONS = {
     "clean": CLEAN,
     "byte-order mark": CLEAN.encode("utf-8-sig"),
-    "unicode text": CLEAN.replace(",", "\t").replace("\n", "\r\n").encode("utf-16"),
+    "tabs and CRLF": CLEAN.replace(",", "\t").replace("\n", "\r\n"),
+    "notes that name a label": "Target,EGFR\n" + "# a note\n" * 10 + CLEAN,
+    "invisible characters": CLEAN.replace("cat", "\u200bcat\0"),
+    "two index columns": ",,a,b,label\n1,7,0.5,1234,cat\n1,8,-2.25,7,NA\n2,9,3,0,\n",
+    "empty column through pandas": CLEAN.replace("\n", ",\n").replace("l,", "l,Unnamed: 3"),
+    "a time in the title": "Exported 12:30 today\n" + CLEAN,
     "carriage returns": CLEAN.replace("\n", "\r"),
     "no last newline": CLEAN.strip(),
     "decimal commas": CLEAN.replace(",", ";").replace(".", ","),
@@ -84,6 +89,29 @@ def test_variations_read_as_the_clean_file(tmp_path, name):
         (",label\n0,u\n", "no feature columns"),
         ("", "holds no table"),
         (CLEAN.replace("cat", "café").encode("cp1252"), "line 2: this is not UTF-8"),
+        (CLEAN.encode("utf-16"), "line 1: this is not UTF-8"),
+        (CLEAN + "Source: a lab\n", "row 4 (line 5) has 1 cells"),
+        ("label,1,2,1\na,1,2,3\nb,4,5,6\n", "each sample is a column"),
+        (",0,1,2\na,1,2,3\nlabel,u,v,u\n", "each sample is a column"),
+        pytest.param(
+            'a,b,y\n1,2,u\n1,"2,u\n' + "1,2,u\n" * 30_000,
+            "after line 2: a cell has over",
+            id="open",
+        ),
+    ],
+)
+def test_messages_name_the_cause(tmp_path, content, message):
+    with pytest.raises(InputError, match=f"file.CSV.*{re.escape(message)}") as raised:
+        read(tmp_path, content)
+    assert "\n" not in str(raised.value)
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("My data\n1 1:2\n", "row 1 (line 1): 'data' is not INDEX:VALUE"),
+        ("# nothing\n", "no rows of data"),
+        ("1\n2\n", "no feature columns"),
         ("1 1:2\n\n2 3:x\n", "row 2 (line 3): '3:x' is not INDEX:VALUE"),
         ("1 1:2 4:nan\n", "row 1 (line 1), column 4: the value is missing"),
         ("1 0:2 4:inf\n", "row 1 (line 1), column 4: the value is infinite"),
@@ -91,10 +119,22 @@ def test_variations_read_as_the_clean_file(tmp_path, name):
         (f"1 {10**20}:1\n", "at most 18 digits"),
     ],
 )
-def test_messages_name_the_cause(tmp_path, content, message):
-    with pytest.raises(InputError, match=f"file.CSV.*{re.escape(message)}") as raised:
-        read(tmp_path, content)
-    assert "\n" not in str(raised.value)
+def test_svmlight_messages(tmp_path, content, message):
+    with pytest.raises(InputError, match=f"file.svm.*{re.escape(message)}"):
+        read(tmp_path, content, name="file.svm")
+
+
+def test_ignored_identifiers_are_named(tmp_path, caplog):
+    read(tmp_path, VARIATIONS["pandas index"])
+    assert not caplog.text
+    read(tmp_path, VARIATIONS["identifiers"])
+    assert "ignoring 'Sample ID', 'id' as identifiers" in caplog.text
+
+
+def test_irregular_rows_keep_their_order_across_batches(tmp_path, monkeypatch):
+    monkeypatch.setattr(delimited, "_CELLS_PER_BATCH", 1)
+    table = read(tmp_path, "a y\n" + "".join(f"{2 * i} u\n" for i in range(250)))
+    assert table.X.ravel().tolist() == list(range(0, 500, 2))
 
 
 @pytest.mark.parametrize(
