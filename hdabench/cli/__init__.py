@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from hdabench.cli import authoring, listing, predict, report, run
+from hdabench.cli import authoring, listing, predict, report, run, ui
 from hdabench.errors import InputError, NotApplicable
 
 app = typer.Typer(
@@ -17,6 +17,7 @@ app = typer.Typer(
 app.command()(run.run)
 app.command("list")(listing.list_plugins)
 app.command()(report.report)
+app.command()(ui.ui)
 app.command()(predict.predict)
 app.command()(authoring.check)
 app.command()(authoring.new)

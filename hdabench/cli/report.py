@@ -36,7 +36,9 @@ def report(
             metavar="DIR", help="Write the figures as PDF and PNG. HTML files get them anyway."
         ),
     ] = None,
-    metric: Annotated[str, typer.Option(metavar="NAME", help="Any installed metric.")] = "accuracy",
+    metric: Annotated[
+        str, typer.Option(metavar="NAME", help="Any installed metric, or fit_seconds.")
+    ] = "accuracy",
     baseline: Annotated[
         str | None, typer.Option(metavar="METHOD", help="What gains are over. Default: svm_t.")
     ] = None,
@@ -73,14 +75,18 @@ def report(
         stored_results(opened), _split(dataset), _split(tasks), _split(methods), baseline
     )
     analyses = analyse(results, metric, baseline or DEFAULT_BASELINE, reader)
-    text = render(analyses, form, reader, figures)
+    pictures = None
+    if figures or form == "html":
+        from hdabench.report.figures import draw_figures
+
+        pictures = draw_figures(analyses, reader, figures)
     if output:
-        write_text(output, text)
+        write_text(output, render(analyses, form, pictures))
         print(f"Wrote {output}.", file=sys.stderr)
     elif form == "text":
         print_blocks(document(analyses), Console())
     else:
-        typer.echo(text.encode(), nl=False)
+        typer.echo(render(analyses, form, pictures).encode(), nl=False)
     if figures and figures.exists():
         print(f"Wrote the figures to {figures}.", file=sys.stderr)
 

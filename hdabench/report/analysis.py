@@ -1,9 +1,9 @@
-"""What a comparison shows: gains over the baseline and the controls, the best methods, ranks."""
+"""What a comparison shows: gains and best methods within each dataset, and ranks across them."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from statistics import median
+from statistics import fmean, median
 
 import numpy as np
 
@@ -19,7 +19,6 @@ from hdabench.report.inference import (
     rank_methods,
 )
 from hdabench.report.scoring import Reader, Scored, score_results
-from hdabench.report.wording import Scale
 from hdabench.result import Result
 
 BASELINE = "baseline"
@@ -28,30 +27,20 @@ DEFAULT_BASELINE = "svm_t"
 
 
 @dataclass(frozen=True, eq=False)
-class Analysis:
-    """The statistics of one comparison. A positive gain is always an improvement."""
+class DatasetAnalysis:
+    """The tests on one dataset's tasks. A positive gain is always an improvement."""
 
+    name: str
     comparison: Comparison
     scored: Scored
-    preferred_baseline: str
-
-    @property
-    def scale(self) -> Scale:
-        return self.scored.scale
-
-    @cached_property
-    def baseline(self) -> str | None:
-        """The preferred baseline if it ran, or else another method that ignores the source."""
-        methods = self.comparison.methods
-        if self.preferred_baseline in methods:
-            return self.preferred_baseline
-        target_only = (name for name, r in methods.items() if not (r.uses_source or r.sweep))
-        return next(target_only, None)
+    baseline: str | None
 
     @cached_property
     def references(self) -> dict[str, str]:
         """What gains are measured against, each with its name in tables."""
-        names = {BASELINE: self.baseline} if self.baseline else {}
+        methods = self.comparison.methods
+        ran = self.baseline in methods and len(methods) > 1
+        names = {BASELINE: self.baseline} if self.baseline and ran else {}
         return names | {control: control for control in self.comparison.controls}
 
     def pair(self, task: Task, method: str, reference: str) -> tuple[Cell, Cell] | None:
@@ -64,40 +53,39 @@ class Analysis:
         elif cell.first.uses_source:
             other = task.cell(method, reference)
         else:
-            other = cell if any(source == reference for _, source in task.cells) else None
+            other = cell
         return (cell, other) if other and cell.ok.keys() & other.ok.keys() else None
 
-    def tested_tasks(self, method: str, reference: str) -> list[Task]:
-        """The tasks on which neither a method nor its reference lost a split."""
+    def tested(self, method: str, reference: str) -> dict[Task, int]:
+        """The tasks on which neither a method nor its reference lost a split, with their splits."""
         pairs = {task: self.pair(task, method, reference) for task in self.comparison.tasks}
-        return [task for task, pair in pairs.items() if pair and pair[0].whole and pair[1].whole]
+        return {
+            task: min(cell.planned for cell in pair)
+            for task, pair in pairs.items()
+            if pair and all(cell.whole for cell in pair)
+        }
 
     @cached_property
     def task_gains(self) -> dict[tuple[Task, str], dict[str, Gain]]:
         """By task and reference, then by method; corrected for the number of methods."""
         return {
-            (task, reference): self._family(
-                {method: [task] for method in task.real if self.pair(task, method, reference)},
-                reference,
-            )
+            (task, reference): self._family(dict.fromkeys(task.real, [task]), reference)
             for task in self.comparison.tasks
             for reference in self.references
         }
 
     @cached_property
-    def overall_gains(self) -> dict[str, dict[str, Gain]]:
-        """By reference, then by method: the mean gain over the method's `tested_tasks`."""
+    def mean_gains(self) -> dict[str, dict[str, Gain]]:
+        """By reference, then by method: the mean gain over the method's `tested` tasks."""
         methods = self.comparison.methods
         return {
-            reference: self._family(
-                {m: self.tested_tasks(m, reference) for m in methods}, reference
-            )
+            reference: self._family({m: [*self.tested(m, reference)] for m in methods}, reference)
             for reference in self.references
         }
 
     def best(self, task: Task) -> list[str]:
         """The methods that can be compared on a task, best first."""
-        return sorted(task.comparable, key=lambda m: -self.scale.sign * task.comparable[m])
+        return sorted(task.comparable, key=lambda m: -self.scored.scale.sign * task.comparable[m])
 
     @cached_property
     def emphases(self) -> dict[tuple[Task, str], Emphasis]:
@@ -105,17 +93,85 @@ class Analysis:
         marks: dict[tuple[Task, str], Emphasis] = {}
         for task in (task for task in self.comparison.tasks if len(task.comparable) > 1):
             best, *others = self.best(task)
-            marks[task, best] = "strong"
+            marks[task, best] = "best"
             leads = {
                 method: paired_gain([self._differences(task.real[best], task.real[method], task)])
                 for method in others
             }
             for method, lead in holm(leads).items():
                 if lead.mean == 0:
-                    marks[task, method] = "strong"
+                    marks[task, method] = "best"
                 elif lead.p is not None and not lead.significant:
                     marks[task, method] = "tied"
         return marks
+
+    @cached_property
+    def standings(self) -> list[str]:
+        """The methods that ran everything, best first; then the others, by how much they ran."""
+        comparison, sign = self.comparison, self.scored.scale.sign
+
+        def place(method: str) -> tuple[bool, int, float]:
+            tasks = len(comparison.completed(method))
+            return not comparison.in_full(method), -tasks, -sign * comparison.mean(method)
+
+        methods = list(comparison.methods)
+        return methods if comparison.setting.sweep else sorted(methods, key=place)
+
+    def _family(self, tasks: dict[str, list[Task]], reference: str) -> dict[str, Gain]:
+        """Gains by method, corrected together. Those that are zero by design are not tests."""
+        tests, by_design = {}, {}
+        for method, chosen in tasks.items():
+            pairs = [pair for task in chosen if (pair := self.pair(task, method, reference))]
+            if not pairs:
+                continue
+            if all(cell is other for cell, other in pairs):
+                by_design[method] = NO_GAIN
+                continue
+            gain = paired_gain([self._differences(*pair) for pair in pairs])
+            whole = all(cell.whole for pair in pairs for cell in pair)
+            tests[method] = gain if whole else Gain(gain.mean)
+        return holm(tests) | by_design
+
+    def _differences(self, cell: Cell, other: Cell, within: Task | None = None) -> Differences:
+        """On the splits that two cells share, or on those that the methods of a task all share."""
+        splits = range(within.splits) if within else sorted(cell.ok.keys() & other.ok.keys())
+        effects, sign, example = self.scored.effects, self.scored.scale.sign, cell.ok[splits[0]]
+        return Differences(
+            np.array(splits),
+            sign * np.array([cell.scores[split] - other.scores[split] for split in splits]),
+            sign * np.array([effects[cell.ok[s]] - effects[other.ok[s]] for s in splits]),
+            example.n_labeled / example.n_test,
+            example.task.partition(":")[2],
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Analysis:
+    """One comparison. Each dataset has its own protocol, so only ranks are tested across them."""
+
+    comparison: Comparison
+    scored: Scored
+    preferred_baseline: str
+
+    @cached_property
+    def baseline(self) -> str | None:
+        """The preferred baseline if it ran, or else another method that ignores the source."""
+        methods = self.comparison.methods
+        if self.preferred_baseline in methods:
+            return self.preferred_baseline
+        target_only = (name for name, r in methods.items() if not (r.uses_source or r.sweep))
+        return next(target_only, None)
+
+    @cached_property
+    def datasets(self) -> list[DatasetAnalysis]:
+        parts = self.comparison.datasets.items()
+        return [DatasetAnalysis(name, part, self.scored, self.baseline) for name, part in parts]
+
+    def mean_gain(self, method: str, reference: str) -> float | None:
+        """The mean of a method's gains on the datasets that have one. It is not tested."""
+        gains = (dataset.mean_gains.get(reference, {}).get(method) for dataset in self.datasets)
+        means = [gain.mean for gain in gains if gain]
+        return fmean(means) if means else None
 
     @cached_property
     def common(self) -> tuple[list[str], list[Task]]:
@@ -138,48 +194,8 @@ class Analysis:
         methods, tasks = self.common
         if len(methods) < 2 or len(tasks) < 2:
             return None
-        sign = self.scale.sign
+        sign = self.scored.scale.sign
         return rank_methods({m: [sign * task.comparable[m] for task in tasks] for m in methods})
-
-    @cached_property
-    def standings(self) -> list[str]:
-        """The methods of the `common` block, best first; then the others, by their coverage."""
-        methods, tasks = self.common
-        if self.comparison.setting.sweep or not methods:
-            return list(self.comparison.methods)
-        leading = self.ranking.mean_ranks if self.ranking else self.best(tasks[0])
-        by_coverage = sorted(self.comparison.methods, key=lambda m: -len(self.completed(m)))
-        return list(dict.fromkeys([*leading, *by_coverage]))
-
-    def completed(self, method: str) -> list[Task]:
-        return [t for t in self.comparison.tasks if method in t.real and t.real[method].whole]
-
-    def _family(self, tasks: dict[str, list[Task]], reference: str) -> dict[str, Gain]:
-        """Gains by method, corrected together. Those that are zero by design are not tests."""
-        tests, by_design = {}, {}
-        for method, chosen in tasks.items():
-            pairs = [pair for task in chosen if (pair := self.pair(task, method, reference))]
-            if not pairs:
-                continue
-            if all(cell is other for cell, other in pairs):
-                by_design[method] = NO_GAIN
-                continue
-            gain = paired_gain([self._differences(*pair) for pair in pairs])
-            whole = all(cell.whole for pair in pairs for cell in pair)
-            tests[method] = gain if whole else Gain(gain.mean)
-        return holm(tests) | by_design
-
-    def _differences(self, cell: Cell, other: Cell, within: Task | None = None) -> Differences:
-        """On the splits that two cells share, or on those that the methods of a task all share."""
-        splits = range(within.splits) if within else sorted(cell.ok.keys() & other.ok.keys())
-        effects, sign, example = self.scored.effects, self.scale.sign, cell.ok[splits[0]]
-        return Differences(
-            np.array(splits),
-            sign * np.array([cell.scores[split] - other.scores[split] for split in splits]),
-            sign * np.array([effects[cell.ok[s]] - effects[other.ok[s]] for s in splits]),
-            example.n_labeled / example.n_test,
-            (example.dataset, example.task.partition(":")[2]),
-        )
 
 
 def analyse(

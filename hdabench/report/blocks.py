@@ -1,10 +1,14 @@
 """The parts of a report, as plain text that each format escapes and lays out in its own way."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Literal
 
-Emphasis = Literal["strong", "tied"]
+Emphasis = Literal["best", "tied"]
+_MEANINGS: dict[Emphasis, str] = {
+    "best": "best on the task",
+    "tied": "not significantly worse than the best",
+}
 
 
 @dataclass(frozen=True)
@@ -49,13 +53,23 @@ class Entry:
     emphasis: Emphasis | None = None
 
 
+Column = tuple[Sequence[str], Sequence[Entry]]
+"""A header and the entries under it."""
+
+
 @dataclass(frozen=True)
 class Table:
     """Rows of entries, each beginning with its name. A header is a sequence of lines."""
 
     headers: Sequence[Sequence[str]]
     rows: Sequence[Sequence[Entry]]
-    legend: dict[Emphasis, str] = field(default_factory=dict)
+    lead: int = 0
+    """How many columns after the names summarise the others. A cut falls after them."""
+
+    @classmethod
+    def of(cls, columns: Sequence[Column], lead: int = 0) -> "Table":
+        headers, entries = zip(*columns, strict=True)
+        return cls(headers, list(zip(*entries, strict=True)), lead)
 
     def widths(self) -> list[int]:
         """Each column's width in characters, with room for a mark of emphasis."""
@@ -67,22 +81,16 @@ class Table:
     def pieces(self, width: int) -> Iterator["Table"]:
         """The table cut between columns to fit `width` characters. Each piece repeats the names."""
         first, *others = (column + 2 for column in self.widths())
-        needed = len(_pack(others, width - first, len(others)))
-        even = _pack(others, width - first, -(-len(others) // needed))
-        for run in even if len(even) == needed else _pack(others, width - first, len(others)):
-            columns = [0, *(index + 1 for index in run)]
-            yield replace(
-                self,
-                headers=[self.headers[column] for column in columns],
-                rows=[[row[column] for column in columns] for row in self.rows],
-            )
+        columns = list(zip(self.headers, zip(*self.rows, strict=True), strict=True))
+        lead = self.lead if first + sum(others) > width else 0
+        for start, stop in [(0, lead), (lead, len(others))]:
+            for run in _pack_evenly(others[start:stop], width - first) if stop > start else ():
+                yield Table.of([columns[0], *(columns[1 + start + index] for index in run)])
 
-    def explained(self, **marks: str) -> str:
+    def explained(self, marks: Mapping[Emphasis, str]) -> str:
         """The legend for the emphases that occur, given what a format calls its `marks`."""
         used = {entry.emphasis for row in self.rows for entry in row}
-        return " ".join(
-            f"{marks[kind]}: {text}." for kind, text in self.legend.items() if kind in used
-        )
+        return " ".join(f"{marks[k]}: {text}." for k, text in _MEANINGS.items() if k in used)
 
 
 Block = Heading | Paragraph | Bullets | Commands | Table | Gallery
@@ -90,6 +98,12 @@ Block = Heading | Paragraph | Bullets | Commands | Table | Gallery
 
 def _width(entry: Entry) -> int:
     return len(f"{entry.text} {entry.detail}".strip()) + 2 * bool(entry.emphasis)
+
+
+def _pack_evenly(widths: Sequence[int], room: int) -> list[list[int]]:
+    greedy = _pack(widths, room, len(widths))
+    even = _pack(widths, room, -(-len(widths) // len(greedy)))
+    return even if len(even) == len(greedy) else greedy
 
 
 def _pack(widths: Sequence[int], room: int, most: int) -> list[list[int]]:

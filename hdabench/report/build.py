@@ -2,17 +2,15 @@
 
 import io
 from collections.abc import Sequence
-from pathlib import Path
 
 from rich.console import Console
 
 from hdabench.errors import InputError, unknown
 from hdabench.report.analysis import DEFAULT_BASELINE, Analysis
-from hdabench.report.document import document
+from hdabench.report.document import Pictures, document
 from hdabench.report.latex import to_latex
 from hdabench.report.markdown import to_markdown
 from hdabench.report.page import to_html
-from hdabench.report.scoring import Reader
 from hdabench.report.spreadsheet import to_csv
 from hdabench.report.terminal import print_blocks
 from hdabench.result import Result
@@ -47,15 +45,8 @@ def select(
     return [result for result in results if not methods or kept & _names(result)]
 
 
-def render(
-    analyses: Sequence[Analysis], form: str, reader: Reader, figures: Path | None = None
-) -> str:
-    """The report in one of the formats. Its figures go to the folder `figures`, if one is given."""
-    pictures = None
-    if figures or form == "html":
-        from hdabench.report.figures import draw_figures
-
-        pictures = draw_figures(analyses, reader, figures)
+def render(analyses: Sequence[Analysis], form: str, pictures: Pictures | None = None) -> str:
+    """The report in one of the formats. Only HTML shows `pictures`."""
     match form:
         case "csv":
             return to_csv(analyses)

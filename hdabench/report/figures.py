@@ -14,10 +14,11 @@ from matplotlib.figure import Figure
 
 from hdabench.errors import InputError
 from hdabench.report import plots
-from hdabench.report.analysis import BASELINE, Analysis, median_seconds
+from hdabench.report.analysis import BASELINE, Analysis, DatasetAnalysis, median_seconds
 from hdabench.report.blocks import Picture
-from hdabench.report.grouping import Cell, Task, group_by
-from hdabench.report.scoring import Reader
+from hdabench.report.gains import PARTIAL, gain_shortfall
+from hdabench.report.grouping import Cell, Comparison, Task, group_by
+from hdabench.report.scoring import SECONDS, Reader
 from hdabench.report.wording import counted, marked_name
 
 MOST_CURVES = 4
@@ -30,7 +31,10 @@ def draw_figures(
     analyses: Sequence[Analysis], reader: Reader, folder: Path | None = None
 ) -> dict[Analysis | None, list[Picture]]:
     """The pictures of each analysis, also written to `folder` as PDF and PNG if one is given."""
-    sources: dict[Analysis | None, Iterator[Drawing]] = {a: _drawings(a, reader) for a in analyses}
+    sources: dict[Analysis | None, Iterator[Drawing]] = {
+        a: _sweep(a, analyses) if a.comparison.setting.sweep else _drawings(a, reader)
+        for a in analyses
+    }
     sources[None] = _label_counts(analyses)
     pictures: dict[Analysis | None, list[Picture]] = {}
     names: set[str] = set()
@@ -46,79 +50,95 @@ def draw_figures(
 
 
 def _drawings(analysis: Analysis, reader: Reader) -> Iterator[Drawing]:
-    yield from _gains(analysis)
-    if analysis.comparison.setting.sweep:
-        yield from _sweep(analysis)
-        return
+    for dataset in analysis.datasets:
+        yield from _gains(dataset)
     if analysis.ranking:
         caption = (
             f"Critical-difference diagram over {len(analysis.common[1])} tasks. Rank 1 is best; "
             "a bar joins methods that Nemenyi's test cannot tell apart."
         )
-        ranks = {_name(analysis, m): rank for m, rank in analysis.ranking.mean_ranks.items()}
+        ranks = {
+            _name(analysis.comparison, m): rank for m, rank in analysis.ranking.mean_ranks.items()
+        }
         yield "ranks", caption, plots.rank_plot(replace(analysis.ranking, mean_ranks=ranks))
     yield from _time(analysis)
-    yield from _confusions(analysis, reader)
+    for dataset in analysis.datasets:
+        yield from _confusions(dataset, reader)
     yield from _convergence(analysis, reader)
 
 
-def _name(analysis: Analysis, method: str) -> str:
-    return marked_name(analysis.comparison.methods[method])
+def _name(comparison: Comparison, method: str) -> str:
+    return marked_name(comparison.methods[method])
 
 
-def _gains(analysis: Analysis) -> Iterator[Drawing]:
-    everything = len(analysis.comparison.tasks)
-    for reference, name in analysis.references.items():
-        found, gains = analysis.overall_gains[reference], {}
-        for method in analysis.standings:
-            uses_source = analysis.comparison.methods[method].uses_source
-            if method in found and (uses_source or reference == BASELINE):
-                tasks = len(analysis.tested_tasks(method, reference))
-                partial = f" ({tasks}/{everything})" * (tasks < everything)
-                gains[_name(analysis, method) + partial] = found[method]
+def _gains(dataset: DatasetAnalysis) -> Iterator[Drawing]:
+    comparison, scale = dataset.comparison, dataset.scored.scale
+    for reference, name in dataset.references.items():
+        found, gains = dataset.mean_gains[reference], {}
+        for method in dataset.standings:
+            if method in found and (
+                comparison.methods[method].uses_source or reference == BASELINE
+            ):
+                partial = bool(gain_shortfall(dataset, method, reference))
+                gains[_name(comparison, method) + PARTIAL * partial] = found[method]
         caption = (
-            f"Mean gain over {name} on {counted(everything, 'task')}, with 95% intervals. "
-            "Filled points are significant after Holm's correction."
+            f"{dataset.name}: mean gain over {name} on {counted(len(comparison.tasks), 'task')}, "
+            "with 95% intervals. Filled points are significant after Holm's correction."
         )
         if gains:
-            label = f"gain over {name} ({analysis.scale.gain_unit})"
-            yield (
-                f"gain-over-{name}",
-                caption,
-                plots.gains_plot(gains, analysis.scale.factor, label),
-            )
+            figure = plots.gains_plot(gains, scale.factor, f"gain over {name} ({scale.gain_unit})")
+            yield f"gain-over-{name}-{dataset.name}", caption, figure
 
 
 def _time(analysis: Analysis) -> Iterator[Drawing]:
-    (methods, tasks), scale = analysis.common, analysis.scale
+    (methods, tasks), scale = analysis.common, analysis.scored.scale
     points = {
-        _name(analysis, m): ([seconds], [scale.factor * fmean(t.comparable[m] for t in tasks)])
+        _name(analysis.comparison, m): (
+            [seconds],
+            [scale.factor * fmean(t.comparable[m] for t in tasks)],
+        )
         for m in methods
         if (seconds := median_seconds(m, tasks))
     }
-    if points:
+    if points and scale.metric != SECONDS:
         caption = f"Mean {scale.metric} against time, on {counted(len(tasks), 'task')}."
         yield "time", caption, plots.curves_plot(points, "median fit (s)", scale.label, log=True)
 
 
-def _sweep(analysis: Analysis) -> Iterator[Drawing]:
-    comparison, scale = analysis.comparison, analysis.scale
+def _sweep(analysis: Analysis, analyses: Sequence[Analysis]) -> Iterator[Drawing]:
+    comparison, scale = analysis.comparison, analysis.scored.scale
     method, parameter = comparison.setting.sweep
     # Values are evenly spaced: sweeps mix zero with powers of ten, and numbers with words.
     ticks = {
         float(x): str(r.sweep[2]) for x, r in enumerate(comparison.methods.values()) if r.sweep
     }
-    for dataset, tasks in comparison.datasets.items():
+    for dataset, part in comparison.datasets.items():
         curves = {}
-        for task in tasks:
+        for task in part.tasks:
             means = [task.comparable.get(name) for name in comparison.methods]
             points = [(x, scale.factor * mean) for x, mean in enumerate(means) if mean is not None]
             if points:
-                curves[task.name] = _curve(points)
+                curves[task.name if len(part.tasks) > 1 else method] = _curve(points)
         if curves:
-            caption = f"{method} on {dataset}: mean {scale.metric} against {parameter}."
-            figure = plots.curves_plot(curves, parameter, scale.label, ticks=ticks)
+            where = dataset if len(part.tasks) > 1 else f"{dataset} {part.tasks[0].name}"
+            caption = f"{method} on {where}: mean {scale.metric} against {parameter}."
+            levels = {name: scale.factor * mean for name, mean in _unswept(part, analyses)}
+            figure = plots.curves_plot(curves, parameter, scale.label, ticks=ticks, levels=levels)
             yield f"sweep-{method}-{parameter}-{dataset}", caption, figure
+
+
+def _unswept(sweep: Comparison, analyses: Sequence[Analysis]) -> Iterator[tuple[str, float]]:
+    """For a sweep on one task: the baseline and the swept plugin, on the same splits."""
+    swept, *more = sweep.tasks
+    for analysis in analyses:
+        if more or analysis.comparison.setting != replace(sweep.setting, sweep=()):
+            continue
+        for task in analysis.comparison.tasks:
+            if (task.dataset, task.name, task.splits) == (swept.dataset, swept.name, swept.splits):
+                for method, mean in task.comparable.items():
+                    same_plugin = task.real[method].first.plugin == swept.results[0].plugin
+                    if same_plugin or method == analysis.baseline:
+                        yield marked_name(task.real[method].first), mean
 
 
 def _label_counts(analyses: Sequence[Analysis]) -> Iterator[Drawing]:
@@ -131,12 +151,12 @@ def _label_counts(analyses: Sequence[Analysis]) -> Iterator[Drawing]:
         (a, t) for a in analyses if not a.comparison.setting.sweep for t in a.comparison.tasks
     ]
     for (dataset, name, protocol, tune, _), group in group_by(members, all_but_labels).items():
-        scale = group[0][0].scale
+        scale = group[0][0].scored.scale
         points: dict[str, list[tuple[float, float]]] = {}
         for analysis, task in sorted(group, key=lambda member: member[1].protocol.target_labels):
             for method, mean in task.comparable.items():
                 point = task.protocol.target_labels, scale.factor * mean
-                points.setdefault(_name(analysis, method), []).append(point)
+                points.setdefault(_name(analysis.comparison, method), []).append(point)
         curves = {method: _curve(found) for method, found in points.items() if len(found) > 1}
         if curves:
             caption = (
@@ -149,17 +169,17 @@ def _label_counts(analyses: Sequence[Analysis]) -> Iterator[Drawing]:
             yield f"labels-{name}", caption, figure
 
 
-def _confusions(analysis: Analysis, reader: Reader) -> Iterator[Drawing]:
-    """On the first task of each dataset: the baseline, and the best of the other methods."""
-    for task, *_ in analysis.comparison.datasets.values():
-        baseline = [method for method in task.comparable if method == analysis.baseline]
-        for method in [m for m in analysis.best(task) if m not in baseline][:1] + baseline:
-            caption = (
-                f"Confusion matrix of {_name(analysis, method)} on {task.name}, in percent of "
-                "each true class over all splits."
-            )
-            figure = plots.confusion_plot(*confusion(task.real[method], reader))
-            yield f"confusion-{method}-{task.name}", caption, figure
+def _confusions(dataset: DatasetAnalysis, reader: Reader) -> Iterator[Drawing]:
+    """On the dataset's first task: the baseline, and the best of the other methods."""
+    task = dataset.comparison.tasks[0]
+    baseline = [method for method in task.comparable if method == dataset.baseline]
+    for method in [m for m in dataset.best(task) if m not in baseline][:1] + baseline:
+        caption = (
+            f"Confusion matrix of {_name(dataset.comparison, method)} on {dataset.name} "
+            f"{task.name}, in percent of each true class over all splits."
+        )
+        figure = plots.confusion_plot(*confusion(task.real[method], reader))
+        yield f"confusion-{method}-{task.name}", caption, figure
 
 
 def confusion(cell: Cell, reader: Reader) -> tuple[np.ndarray, list[str]]:
@@ -184,7 +204,7 @@ def _convergence(analysis: Analysis, reader: Reader) -> Iterator[Drawing]:
             if len(objective := reader.objective(result)) > 1 and np.isfinite(objective[-1])
         }
         if curves:
-            caption = f"Convergence of {_name(analysis, method)} on the first split."
+            caption = f"Convergence of {_name(analysis.comparison, method)} on the first split."
             figure = plots.curves_plot(curves, "iteration", "objective", markers=False)
             yield f"convergence-{method}", caption, figure
 

@@ -79,6 +79,10 @@ class Task:
     def real(self) -> dict[str, Cell]:
         return {method: cell for (method, source), cell in self.cells.items() if source == REAL}
 
+    @property
+    def results(self) -> list[Result]:
+        return [result for cell in self.cells.values() for result in cell.results]
+
     @cached_property
     def splits(self) -> int:
         """The number of splits that most methods ran; of two equally common, the larger."""
@@ -131,8 +135,23 @@ class Comparison:
         return [control for control in CONTROLS if control in sources]
 
     @cached_property
-    def datasets(self) -> dict[str, list[Task]]:
-        return group_by(self.tasks, lambda task: task.dataset)
+    def datasets(self) -> dict[str, "Comparison"]:
+        groups = group_by(self.tasks, lambda task: task.dataset)
+        return {name: Comparison(self.setting, tasks) for name, tasks in groups.items()}
+
+    def completed(self, method: str) -> dict[Task, int]:
+        """The tasks on which a method lost no split, with the number that it ran."""
+        cells = {task: task.cell(method) for task in self.tasks}
+        return {task: cell.planned for task, cell in cells.items() if cell and cell.whole}
+
+    def mean(self, method: str) -> float:
+        """Over the `completed` tasks; on each task's usual splits, where the method ran them."""
+        tasks = self.completed(method)
+        return fmean([task.comparable.get(method, task.real[method].mean) for task in tasks] or [0])
+
+    def in_full(self, method: str) -> bool:
+        """Whether a method ran every task, on as many splits as the others."""
+        return all(method in task.comparable for task in self.tasks)
 
 
 def comparisons(results: Iterable[Result], metric: str = "accuracy") -> list[Comparison]:

@@ -16,7 +16,7 @@ _PREAMBLE = r"""\documentclass{article}
 \raggedright
 \begin{document}"""
 _SECTIONS = ["section", "subsection", "subsubsection"]
-_MARKS = {"strong": r"\textbf", "tied": r"\underline"}
+_MARKS = {"best": r"\textbf", "tied": r"\underline"}
 _SYMBOLS = {character: f"\\{character}" for character in "&%$#_{}"} | {
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
@@ -26,6 +26,8 @@ _SYMBOLS = {character: f"\\{character}" for character in "&%$#_{}"} | {
     "|": r"\textbar{}",
     "`": r"\textasciigrave{}",
     '"': r"\texttt{\char34}",
+    "“": "``",
+    "”": "''",
     "±": r"$\pm$",
     "†": r"$^\dagger$",
     "‡": r"$^\ddagger$",
@@ -76,7 +78,7 @@ def _parts(block: Block) -> Iterator[str]:
                 for start in range(0, len(piece.rows), ROWS_PER_PAGE):
                     stay = "" if index or start else "\\nopagebreak"
                     yield stay + _tabular(piece.headers, piece.rows[start : start + ROWS_PER_PAGE])
-            if legend := block.explained(strong="Bold", tied="Underlined"):
+            if legend := block.explained({"best": "Bold", "tied": "Underlined"}):
                 yield f"\\nopagebreak{{\\small {escape(legend)}\\par}}"
 
 

@@ -5,8 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from hdabench.report.blocks import Block, Bullets, Commands, Entry, Heading, Paragraph, Table
 
-WIDTH = 130
-_MARKS = {"strong": "**", "tied": "*"}
+_MARKS = {"best": "**", "tied": "*"}
 # An underscore between letters is no markup, and neither is a bracket that opens an interval.
 _SPECIAL = re.compile(r"[\\`*|~$#&<>]|\[(?![-+\d., ]+\](?![(:\[]))|(?<![^\W_])_|_(?![^\W_])")
 _LIST_MARKER = re.compile(r"^(\d*)([-+.)])(?= )")
@@ -32,8 +31,8 @@ def _parts(block: Block) -> Iterator[str]:
         case Commands(lines):
             yield "\n".join(f"    {line}" for command in lines for line in command.splitlines())
         case Table():
-            yield from map(_table, block.pieces(WIDTH))
-            if legend := block.explained(strong="Bold", tied="Italic"):
+            yield _table(block)
+            if legend := block.explained({"best": "Bold", "tied": "Italic"}):
                 yield escape(legend)
 
 
@@ -48,4 +47,5 @@ def _table(table: Table) -> str:
 
 def _entry(entry: Entry) -> str:
     mark = _MARKS.get(entry.emphasis or "", "")
-    return f"{mark}{escape(entry.text)}{mark} {escape(entry.detail)}".strip()
+    detail = escape(entry.detail).replace(", ", ",\N{NO-BREAK SPACE}")  # keeps an interval whole
+    return f"{mark}{escape(entry.text)}{mark} {detail}".strip()

@@ -1,10 +1,10 @@
 """Tables of mean ± deviation, with a row per method and a column per task."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 from hdabench.report.blocks import Emphasis, Entry, Table
 from hdabench.report.grouping import REAL, Cell, Comparison, Task
-from hdabench.report.wording import Scale, mark_notes, marked_name, overlap_notes, trouble
+from hdabench.report.wording import Scale, marked_name
 
 ABSENT = Entry("-")
 LONGEST_HEADER_LINE = 16
@@ -34,37 +34,26 @@ def mean_entry(
     return Entry(scale.number(cell.mean), " ".join(details), emphasis)
 
 
-def means_table(
-    comparison: Comparison,
-    tasks: Sequence[Task],
-    scale: Scale,
-    *,
-    controls: Sequence[str] = (),
-    emphases: Mapping[tuple[Task, str], Emphasis] | None = None,
-) -> Table:
-    """Each method's row, followed by one for each of `controls` that it ran under."""
-    rows = []
+def means_table(comparison: Comparison, scale: Scale) -> Table:
+    """Each method's row, followed by one for each control that it ran under."""
+    tasks, rows = comparison.tasks, []
     for method, example in comparison.methods.items():
-        present = [s for s in (REAL, *controls) if any(task.cell(method, s) for task in tasks)]
-        for source in dict.fromkeys([REAL, *present]) if present else ():
+        controls = [c for c in comparison.controls if any(t.cell(method, c) for t in tasks)]
+        for source in (REAL, *controls):
             name = marked_name(example) if source == REAL else f"  {source} source"
-            marks = emphases if emphases and source == REAL else {}
-            entries = [
-                mean_entry(task, task.cell(method, source), scale, marks.get((task, method)))
-                for task in tasks
-            ]
+            entries = [mean_entry(task, task.cell(method, source), scale) for task in tasks]
             rows.append([Entry(name), *entries])
-    legend: dict[Emphasis, str] = {
-        "strong": "best",
-        "tied": "not significantly worse than the best",
-    }
-    return Table([["method"], *task_headers(tasks)], rows, legend)
+    return Table([["method"], *task_headers(tasks)], rows)
 
 
-def table_notes(comparison: Comparison) -> list[str]:
-    """What the marks in a comparison's tables mean, and what went wrong."""
+def mark_notes(comparison: Comparison) -> list[str]:
+    """What the marks of `marked_name` and `mean_entry` mean, for those that occur."""
     cells = [(task, cell) for task in comparison.tasks for cell in task.cells.values() if cell.ok]
-    notes = mark_notes(comparison.methods.values())
+    notes = []
+    if any(result.fidelity == "reconstructed" for result in comparison.methods.values()):
+        notes.append("† Reconstructed: written without a full description by its authors.")
+    if comparison.setting.tune == "oracle":
+        notes.append("‡ Oracle: parameters chosen on the test labels.")
     if any(not cell.whole for _, cell in cells):
         notes.append(
             "(k/n): only k of n splits have a result, so the figure may flatter. "
@@ -75,4 +64,4 @@ def table_notes(comparison: Comparison) -> list[str]:
             "(n=k): run on k splits, unlike the task's other methods. "
             "Gains and ranks use shared splits only."
         )
-    return notes + overlap_notes(comparison) + trouble(comparison)
+    return notes

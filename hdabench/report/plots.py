@@ -63,7 +63,7 @@ def rank_plot(ranking: Ranking) -> Figure:
     figure, axes = _canvas(0.55 + LINE * (top + half))
     for level, (first, last) in enumerate(groups):
         ends = ranks[[first, last]] + np.array([-0.01, 0.01]) * count
-        axes.plot(ends, [0.55 + 0.45 * level] * 2, "k", linewidth=2, clip_on=False)
+        axes.plot(ends, [0.55 + 0.45 * level] * 2, "k", linewidth=2, clip_on=False, zorder=3)
     for index, (name, rank) in enumerate(ranking.mean_ranks.items()):
         left = index < half
         edge, depth = (1, top + index) if left else (count, top + count - 1 - index)
@@ -84,14 +84,19 @@ def curves_plot(
     ylabel: str,
     *,
     ticks: Mapping[float, str] | None = None,
+    levels: Mapping[str, float] | None = None,
     log: bool = False,
     markers: bool = True,
 ) -> Figure:
-    """Named curves, or single points."""
+    """Named curves or single points, and grey lines at `levels` to compare them with."""
     figure, axes = _canvas(max(2.1, 0.55 + LINE * len(curves)))
     for (x, y), dashes, marker in zip(curves.values(), cycle(_DASHES), cycle(_MARKERS)):
         shape = None if not markers else "o" if len(x) == 1 else marker
         axes.plot(x, y, color="black", linestyle=dashes, marker=shape)
+    ends = [(name, x[-1], y[-1]) for name, (x, y) in curves.items()]
+    for name, level in (levels or {}).items():
+        axes.axhline(level, color="0.6")
+        ends.append((name, axes.get_xlim()[1], level))
     axes.set(xlabel=xlabel, ylabel=ylabel)
     if log:
         axes.set_xscale("log")
@@ -104,7 +109,7 @@ def curves_plot(
         axes.set_xticks(list(ticks), ticks.values(), rotation=90 * crowded)
     else:
         axes.xaxis.set_major_locator(MaxNLocator(5, integer=True))
-    _label_ends(axes, {name: (x[-1], y[-1]) for name, (x, y) in curves.items()})
+    _label_ends(axes, ends)
     return figure
 
 
@@ -156,9 +161,9 @@ def _label(axes: Axes, name: str, at: tuple[float, float], align: Literal["left"
     )
 
 
-def _label_ends(axes: Axes, ends: Mapping[str, tuple[float, float]]) -> None:
+def _label_ends(axes: Axes, ends: Sequence[tuple[str, float, float]]) -> None:
     """Name each point in the right margin, as near to its height as the other names allow."""
-    names = sorted(ends, key=lambda name: ends[name][1])
+    names, xs, ys = zip(*sorted(ends, key=lambda end: end[2]), strict=True)
     lines = np.array([1 + _shortened(name).count("\n") for name in names]) + 0.1
     figure = axes.get_figure(root=True)
     assert figure is not None
@@ -166,11 +171,10 @@ def _label_ends(axes: Axes, ends: Mapping[str, tuple[float, float]]) -> None:
     low, high = axes.get_ylim()
     line = 0.85 * LINE * (high - low) / (figure.get_figheight() - 0.55)
     stacked = line * (np.cumsum(lines) - lines / 2)
-    wanted = np.array([ends[name][1] for name in names])
     # Keeping the order and the spacing, with the least squared movement, is isotonic regression.
-    heights = stacked + isotonic_regression(wanted - stacked).x.clip(low, high - line * lines.sum())
+    heights = stacked + isotonic_regression(ys - stacked).x.clip(low, high - line * lines.sum())
     leader = {"arrowstyle": "-", "linestyle": ":", "linewidth": 0.6, "color": "0.4", "shrinkA": 0}
-    for name, height in zip(names, heights, strict=True):
+    for name, x, y, height in zip(names, xs, ys, heights, strict=True):
         beside = ("axes fraction", "data")
-        axes.annotate("", ends[name], (1.06, height), textcoords=beside, arrowprops=leader)
+        axes.annotate("", (x, y), (1.06, height), textcoords=beside, arrowprops=leader)
         _label(axes, name, (1.06, height), "left")

@@ -2,14 +2,14 @@
 
 import tomllib
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from importlib.resources import files
 
 from hdabench.report.blocks import Block, Entry, Heading, Paragraph, Table
 from hdabench.report.grouping import Comparison, Task
 from hdabench.report.means import task_headers
-from hdabench.report.wording import Scale
+from hdabench.report.wording import Scale, marked_name
 
 
 @dataclass(frozen=True)
@@ -22,13 +22,17 @@ class PublishedTable:
     methods: list[str]
     accuracy: dict[str, list[float]]
     pairs: int | None = None
+    source_labels_on: dict[str, int] = field(default_factory=dict)
+    """The tasks that have another count."""
+    ours: dict[str, str] = field(default_factory=dict)
+    """Our name for a method, unless it is the published one in lower case."""
 
     def covers(self, task: Task) -> bool:
         protocol = task.protocol
         return (
             task.dataset in self.datasets
             and task.name in self.accuracy
-            and protocol.source_labels == self.source_labels
+            and protocol.source_labels == self.source_labels_on.get(task.name, self.source_labels)
             and protocol.target_labels == self.target_labels
             and self.pairs in (None, protocol.pairs)
         )
@@ -45,9 +49,9 @@ def published_blocks(comparison: Comparison, scale: Scale, level: int) -> Iterat
         return
     found = [
         (dataset, table, covered)
-        for dataset, tasks in comparison.datasets.items()
+        for dataset, part in comparison.datasets.items()
         for table in published_tables()
-        if (covered := list(filter(table.covers, tasks)))
+        if (covered := list(filter(table.covers, part.tasks)))
     ]
     if found:
         yield Heading("Published figures", level)
@@ -63,8 +67,10 @@ def published_blocks(comparison: Comparison, scale: Scale, level: int) -> Iterat
 
 def _beside_ours(table: PublishedTable, tasks: Sequence[Task], scale: Scale) -> Table:
     def entry(task: Task, row: int) -> Entry:
-        ours = task.comparable.get(table.methods[row].lower())
-        detail = "" if ours is None else f"(ours {scale.number(ours)})"
+        method, detail = table.ours.get(table.methods[row], table.methods[row].lower()), ""
+        if method in task.comparable:
+            marks = marked_name(task.real[method].first).removeprefix(method)
+            detail = f"(ours {scale.number(task.comparable[method])}{marks})"
         return Entry(str(table.accuracy[task.name][row]), detail)
 
     rows = [

@@ -8,9 +8,13 @@ import numpy as np
 from hdabench.errors import InputError, describe
 from hdabench.metric import Metric
 from hdabench.registry import load_metric
-from hdabench.report.inference import accuracy_effects, block_effects
+from hdabench.report.grouping import REAL
+from hdabench.report.inference import BLOCKS, accuracy_effects, block_effects
 from hdabench.report.wording import Scale
 from hdabench.result import Predictions, Result
+
+SECONDS = "fit_seconds"
+"""The time of a fit, which can be reported like a metric."""
 
 
 @dataclass(frozen=True)
@@ -32,6 +36,8 @@ class Scored:
 
 def score_results(results: Sequence[Result], name: str, reader: Reader) -> Scored:
     """Read each result's predictions once, and keep only a few numbers of them."""
+    if name == SECONDS:
+        return _timed(results)
     metric = load_metric(name)
     scored, effects = [], {}
     for result in results:
@@ -46,6 +52,13 @@ def score_results(results: Sequence[Result], name: str, reader: Reader) -> Score
         scored.append(result)
     percent = all(abs(result.metrics[name]) <= 1 for result in effects)
     return Scored(scored, effects, Scale(name, metric.higher_is_better, percent))
+
+
+def _timed(results: Sequence[Result]) -> Scored:
+    """Controls say nothing about time, and no test row moves it."""
+    timed = [replace(r, metrics={SECONDS: r.fit_seconds or 0}) for r in results if r.source == REAL]
+    scale = Scale(SECONDS, higher_is_better=False, percent=False)
+    return Scored(timed, dict.fromkeys(timed, np.zeros(BLOCKS)), scale)
 
 
 def _score(metric: Metric, name: str, found: Predictions) -> tuple[float, np.ndarray]:

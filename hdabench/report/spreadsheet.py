@@ -4,11 +4,9 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from hdabench.output import csv_text
-from hdabench.report.analysis import BASELINE, Analysis, median_seconds
+from hdabench.report.analysis import BASELINE, Analysis, DatasetAnalysis, median_seconds
 from hdabench.report.grouping import CONTROLS, REAL, Cell, Task
 from hdabench.report.inference import Gain
-
-_STANDINGS = {"strong": "best", "tied": "tied"}
 
 
 def to_csv(analyses: Sequence[Analysis]) -> str:
@@ -16,7 +14,7 @@ def to_csv(analyses: Sequence[Analysis]) -> str:
     return csv_text([rows[0].keys(), *(row.values() for row in rows)])
 
 
-def measurements(analysis: Analysis, task: Task, cell: Cell) -> dict[str, float | None]:
+def measurements(dataset: DatasetAnalysis, task: Task, cell: Cell) -> dict[str, float | None]:
     """Every number that is known of a cell, by name."""
     method, real = cell.first.method, cell.first.source == REAL
     statuses = [result.status for result in cell.results]
@@ -28,7 +26,7 @@ def measurements(analysis: Analysis, task: Task, cell: Cell) -> dict[str, float 
         "fit_seconds": median_seconds(method, [task]) if real else None,
     }
     for reference in (BASELINE, *CONTROLS):
-        gain = analysis.task_gains.get((task, reference), {}).get(method) if real else None
+        gain = dataset.task_gains.get((task, reference), {}).get(method) if real else None
         names = (f"gain_over_{reference}{suffix}" for suffix in ("", "_low", "_high", "_p"))
         numbers |= zip(names, _gain_numbers(gain), strict=True)
     return numbers
@@ -44,18 +42,17 @@ def _gain_numbers(gain: Gain | None) -> list[float | None]:
 
 def _rows(analysis: Analysis) -> Iterator[dict[str, Any]]:
     ranks = analysis.ranking.mean_ranks if analysis.ranking else {}
-    for task in analysis.comparison.tasks:
+    for dataset, task in ((d, task) for d in analysis.datasets for task in d.comparison.tasks):
         for (method, source), cell in task.cells.items():
-            emphasis = analysis.emphases.get((task, method)) if source == REAL else None
             yield {
                 "dataset": task.dataset,
                 "task": task.name,
                 "method": method,
                 "source": source,
-                "metric": analysis.scale.metric,
-                **measurements(analysis, task, cell),
+                "metric": analysis.scored.scale.metric,
+                **measurements(dataset, task, cell),
                 "baseline": analysis.baseline,
-                "standing": _STANDINGS.get(emphasis or ""),
+                "standing": dataset.emphases.get((task, method)) if source == REAL else None,
                 "mean_rank": ranks.get(method) if source == REAL else None,
                 **vars(task.protocol),
                 **{name: getattr(cell.first, name) for name in ("tune", "trials", "fidelity")},

@@ -6,9 +6,9 @@ from rich.console import Console
 
 from hdabench.report.blocks import Block, Bullets, Heading, Paragraph
 from hdabench.report.grouping import comparisons
-from hdabench.report.means import means_table, table_notes
+from hdabench.report.means import mark_notes, means_table
 from hdabench.report.terminal import print_blocks
-from hdabench.report.wording import Scale, describe_protocol, describe_setting
+from hdabench.report.wording import Scale, describe_protocol, describe_setting, warnings
 from hdabench.result import Result
 
 
@@ -17,12 +17,13 @@ def print_summary(results: Sequence[Result], console: Console) -> None:
     scale = Scale()
     blocks: list[Block] = []
     for comparison in comparisons(results):
-        for dataset, tasks in comparison.datasets.items():
+        setting = describe_setting(comparison.setting)
+        for dataset, part in comparison.datasets.items():
             blocks += [
                 Heading(f"{dataset}: {scale.label}, mean ± standard deviation", 3),
-                Paragraph(f"{describe_protocol(tasks)} {describe_setting(comparison.setting)}"),
-                means_table(comparison, tasks, scale, controls=comparison.controls),
+                Paragraph(f"{describe_protocol(part.tasks)} {setting}"),
+                means_table(part, scale),
             ]
-        if notes := table_notes(comparison):
-            blocks.append(Bullets(notes))
+            if notes := mark_notes(part) + warnings(part):
+                blocks.append(Bullets(notes))
     print_blocks(blocks, console)

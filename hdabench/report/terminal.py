@@ -8,9 +8,18 @@ import rich.table
 from rich.console import Console
 from rich.text import Text
 
-from hdabench.report.blocks import Block, Bullets, Commands, Entry, Heading, Paragraph, Table
+from hdabench.report.blocks import (
+    Block,
+    Bullets,
+    Commands,
+    Emphasis,
+    Entry,
+    Heading,
+    Paragraph,
+    Table,
+)
 
-MARKS = {"strong": "*", "tied": "~"}
+MARKS: dict[Emphasis, str] = {"best": "^", "tied": "~"}
 
 
 def print_blocks(blocks: Iterable[Block], console: Console) -> None:
@@ -37,7 +46,7 @@ def print_blocks(blocks: Iterable[Block], console: Console) -> None:
                 for index, piece in enumerate(block.pieces(console.width + 2)):
                     console.line(1 if index else 0)
                     console.print(_rich_table(piece))
-                if legend := block.explained(**MARKS):
+                if legend := block.explained(MARKS):
                     write(legend)
 
 
@@ -58,5 +67,5 @@ def _rich_table(table: Table) -> rich.table.Table:
 
 
 def _rich_entry(entry: Entry, width: int) -> Text:
-    parts = [entry.text.rjust(width), entry.detail, MARKS.get(entry.emphasis or "")]
-    return Text(" ".join(filter(None, parts)), "bold" if entry.emphasis == "strong" else "")
+    parts = [entry.text.rjust(width), entry.detail, entry.emphasis and MARKS[entry.emphasis]]
+    return Text(" ".join(filter(None, parts)), "bold" if entry.emphasis == "best" else "")

@@ -1,25 +1,28 @@
 """Saying in plain sentences what the tests found."""
 
-from hdabench.report.analysis import Analysis
+from collections.abc import Iterator
+
+from hdabench.report.analysis import Analysis, DatasetAnalysis
 from hdabench.report.grouping import group_by
 from hdabench.report.inference import ALPHA, NO_GAIN
-from hdabench.report.wording import counted, listed
+from hdabench.report.wording import listed
 
 
-def control_verdicts(analysis: Analysis) -> list[str]:
+def control_verdicts(dataset: DatasetAnalysis) -> list[str]:
     """Whether the source's content helped: a sentence per group of methods that fared alike."""
-    controls = analysis.comparison.controls
+    comparison = dataset.comparison
     tested = [
-        m for m in analysis.standings if any(m in analysis.overall_gains[c] for c in controls)
+        method
+        for method in dataset.standings
+        if comparison.methods[method].uses_source
+        and any(method in dataset.mean_gains[control] for control in comparison.controls)
     ]
-    groups = group_by(tested, lambda method: _verdict(analysis, method))
-    return [sentence.format(listed(methods)) for sentence, methods in groups.items()]
+    groups = group_by(tested, lambda method: _verdict(dataset, method))
+    return [sentence.format(listed(groups[sentence])) for sentence in sorted(groups)]
 
 
-def _verdict(analysis: Analysis, method: str) -> str:
-    if not analysis.comparison.methods[method].uses_source:
-        return "The source is never read by {}: the gain over any control is exactly zero."
-    by_control = {c: analysis.overall_gains[c].get(method) for c in analysis.comparison.controls}
+def _verdict(dataset: DatasetAnalysis, method: str) -> str:
+    by_control = {c: dataset.mean_gains[c].get(method) for c in dataset.comparison.controls}
     gains = {control: gain for control, gain in by_control.items() if gain}
     beaten = [control for control, gain in gains.items() if gain.significant and gain.mean > 0]
     better = [control for control, gain in gains.items() if gain.significant and gain.mean < 0]
@@ -34,7 +37,7 @@ def _verdict(analysis: Analysis, method: str) -> str:
     if not unbeaten:
         return (
             "The source's content helped {}: "
-            f"the real source did significantly better than a {listed(beaten, 'or')} one."
+            f"the real one did significantly better than a {listed(beaten, 'or')} source."
         )
     if better:
         return (
@@ -43,26 +46,28 @@ def _verdict(analysis: Analysis, method: str) -> str:
         )
     though = f", though it was better than a {listed(beaten, 'or')} one" if beaten else ""
     return (
-        "There is no evidence that the source's content helped {}: the real source was not "
-        f"significantly better than a {listed(unbeaten, 'or')} one{though}."
+        "There is no evidence that the source's content helped {}: the real one was not "
+        f"significantly better than a {listed(unbeaten, 'or')} source{though}."
     )
 
 
-def ranking_verdict(analysis: Analysis) -> str | None:
+def ranking_verdict(analysis: Analysis) -> Iterator[str]:
+    """What was ranked and what the Friedman test finds, if there are ranks."""
     ranking, (methods, tasks) = analysis.ranking, analysis.common
     if ranking is None:
-        return None
-    everything = analysis.comparison.tasks
-    left_out = dict.fromkeys(task.name for task in everything if task not in tasks)
-    text = f"Ranks cover the {len(methods)} methods that ran in full on "
-    text += f"all {len(tasks)} tasks" if not left_out else counted(len(tasks), "task")
-    text += f" (all but {listed(left_out)})." if left_out else "."
-    if ranking.friedman_p is None:
-        return text
-    p = "p < 0.001" if ranking.friedman_p < 0.001 else f"p = {ranking.friedman_p:.3f}"
-    if ranking.friedman_p >= ALPHA:
-        return f"{text} The Friedman test finds no difference between them ({p})."
-    return (
-        f"{text} The Friedman test finds that they differ ({p}); by Nemenyi's test, two methods "
-        f"differ if their mean ranks are {ranking.critical_difference:.2f} or more apart."
-    )
+        return
+    every = len(analysis.comparison.tasks)
+    share = "all" if len(tasks) == every else f"the same {len(tasks)} of the"
+    text = f"Ranks cover the {len(methods)} methods that ran in full on {share} {every} tasks"
+    if len(analysis.datasets) == 1:  # otherwise a table has them
+        text += ": " + ", ".join(f"{m} {rank:.1f}" for m, rank in ranking.mean_ranks.items())
+    if (p := ranking.friedman_p) is None:
+        yield f"{text}."
+    elif p >= ALPHA:
+        yield f"{text}. The Friedman test finds no difference between them (p = {p:.3f})."
+    else:
+        yield (
+            f"{text}. The Friedman test finds that they differ "
+            f"({'p < 0.001' if p < 0.001 else f'p = {p:.3f}'}); by Nemenyi's test, two methods "
+            f"differ if their mean ranks are {ranking.critical_difference:.2f} or more apart."
+        )

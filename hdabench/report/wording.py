@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 
 from hdabench.report.grouping import REAL, Comparison, Setting, Task, group_by
 from hdabench.result import Result
@@ -40,11 +41,18 @@ class Scale:
         return f"points of {self.metric}" if self.percent else self.metric
 
     def number(self, value: float) -> str:
-        return f"{100 * value:.1f}" if self.percent else f"{value:.4g}"
+        return f"{100 * value:.1f}" if self.percent else significant_figures(value, 3)
 
     def signed(self, value: float) -> str:
         """A difference. Only an exact zero is written without a sign."""
         return f"{'+' if value > 0 else '-'}{self.number(abs(value))}" if value else "0"
+
+
+def significant_figures(value: float, figures: int) -> str:
+    """A number without an exponent. Its whole part is never rounded away."""
+    if abs(value) >= 10 ** (figures - 1):
+        return f"{value:.0f}"
+    return f"{Decimal(f'{value:.{figures}g}'):f}"
 
 
 def counted(count: int, noun: str) -> str:
@@ -57,18 +65,8 @@ def listed(words: Iterable[object], conjunction: str = "and") -> str:
 
 
 def marked_name(result: Result) -> str:
-    return result.method + "†" * (result.fidelity == "reconstructed") + "‡" * _is_oracle(result)
-
-
-def mark_notes(results: Iterable[Result]) -> list[str]:
-    """What the marks of `marked_name` mean, for those that `results` have."""
-    notes = []
-    for result in results:
-        if result.fidelity == "reconstructed":
-            notes.append("† Reconstructed: written without a full description by its authors.")
-        if _is_oracle(result):
-            notes.append("‡ Oracle: parameters chosen on the test labels.")
-    return sorted(set(notes))
+    reconstructed, oracle = result.fidelity == "reconstructed", result.tune == "oracle"
+    return result.method + "†" * reconstructed + "‡" * oracle
 
 
 def title(comparison: Comparison) -> str:
@@ -110,7 +108,12 @@ def describe_protocol(tasks: Sequence[Task]) -> str:
     return " ".join([f"{usual[0]}.", *exceptions])
 
 
-def trouble(comparison: Comparison) -> list[str]:
+def warnings(comparison: Comparison) -> list[str]:
+    """What a reader must know about the fits of one dataset."""
+    return _overlap(comparison) + _trouble(comparison)
+
+
+def _trouble(comparison: Comparison) -> list[str]:
     """A line for each method and reason why splits failed, were skipped or are missing."""
     counts: Counter[tuple[str, str, str]] = Counter()
     for task in comparison.tasks:
@@ -126,20 +129,11 @@ def trouble(comparison: Comparison) -> list[str]:
     ]
 
 
-def overlap_notes(comparison: Comparison) -> list[str]:
-    """A warning for the tasks in which the source shows objects that are also tested on."""
-    names = [
-        task.name
-        for task in comparison.tasks
-        if any(result.overlap for cell in task.real.values() for result in cell.results)
-    ]
+def _overlap(comparison: Comparison) -> list[str]:
+    names = [task.name for task in comparison.tasks if any(r.overlap for r in task.results)]
     if not names:
         return []
     return [f"In {listed(names)}, some test rows show an object that is also a source row."]
-
-
-def _is_oracle(result: Result) -> bool:
-    return result.tune == "oracle"
 
 
 def _counts(task: Task) -> str:

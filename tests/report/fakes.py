@@ -4,6 +4,7 @@ import zlib
 
 import numpy as np
 
+from hdabench import load_dataset
 from hdabench.result import Predictions, Protocol, Result
 
 HOSTILE = ["a_b & <i>", "=1+1", "it's", "[b]$x^{2}%#|\\~`*"]
@@ -54,32 +55,43 @@ def lost(result, status="failed", reason="It broke."):
     )
 
 
-def large_study(methods=15, tasks=20, splits=10):
+METHODS = [
+    "svm_t",
+    "labelprop_t",
+    "cdls",
+    "cdspp",
+    "dama",
+    "ddacl",
+    "hfa",
+    "jmea",
+    "kmf",
+    "mf",
+    "mkmf",
+    "scp",
+    "shfa",
+    "ssan",
+    "stn",
+    "auto",
+    "dmmc",
+    "logreg_t",
+    "selftrain_t",
+    "sft",
+    "tnt",
+]
+_PLACES = ["amazon", "caltech", "dslr", "webcam"]
+TASKS = [
+    *(("office-caltech", f"{a}-decaf6:{b}-surf") for a in _PLACES for b in _PLACES),
+    *(("mfeat", f"kar:{view}") for view in ("pix", "fou", "fac", "zer")),
+]
+
+
+def large_study(methods=METHODS[:15], tasks=TASKS, splits=10):
     """Several datasets and a noise control, with slow, broken and reconstructed methods."""
-    names = [
-        "svm_t",
-        "labelprop_t",
-        "cdls",
-        "cdspp",
-        "dama",
-        "ddacl",
-        "hfa",
-        "jmea",
-        "kmf",
-        "mf",
-        "mkmf",
-        "scp",
-        "shfa",
-        "ssan",
-        "stn",
-    ]
-    places = ["amazon", "caltech", "dslr", "webcam"]
-    office = [("office-caltech", f"{a}-decaf6:{b}-surf") for a in places for b in places]
-    views = [("mfeat", f"kar:{view}") for view in ("pix", "fou", "fac", "zer")]
     results = []
-    for number, (dataset, task) in enumerate((office + views)[:tasks]):
-        protocol = Protocol(5 if task.startswith("dslr") else 20, 3)
-        for method in names[:methods]:
+    for number, (dataset, task) in enumerate(tasks):
+        plugin = load_dataset(dataset)
+        protocol = Protocol(*plugin.label_counts(*task.split(":")), plugin.test_rows)
+        for method in methods:
             if method == "ssan" and number > 2:
                 continue
             level = _rng(task).uniform(0.3, 0.8) + (method != "svm_t") * _rng(method).random() / 12
@@ -87,16 +99,15 @@ def large_study(methods=15, tasks=20, splits=10):
                 "dataset": dataset,
                 "task": task,
                 "protocol": protocol,
-                "splits": 3 if method == "stn" else splits,
+                "splits": 2 if method == "stn" else splits,
                 "fidelity": "reconstructed" if method == "scp" else "paper",
                 "objective": tuple(50 + number * 9 + 99 / np.arange(1, 40)) * (method == "cdls"),
             }
             real = fake_results(method, level, **fields)
             results += [*real[:-1], lost(real[-1])] if (method, number) == ("dama", 1) else real
             if not method.endswith("_t"):
-                results += fake_results(
-                    method, level - 0.04 * ("f" in method), source="noise", **fields
-                )
+                level -= 0.04 * ("f" in method)
+                results += fake_results(method, level, source="noise", **fields)
     return results
 
 

@@ -96,7 +96,7 @@ class Uneven(hdabench.Dataset):
         return (5 if source == "small" else 20), 3
 
     @hdabench.hookimpl
-    def hdabench_plugins(self, kind):
+    def hdabench_add_plugins(self, kind):
         return {"toy": Uneven} if kind == "dataset" else None
 
 
