@@ -91,7 +91,8 @@ class RemoteFile:
 
 def _can_create(path: Path) -> bool:
     nearest = next(filter(os.path.exists, path.absolute().parents))
-    return nearest.is_dir() and os.access(nearest, os.W_OK)
+    # os.access alone would let root write to a folder that is marked read-only.
+    return nearest.is_dir() and os.access(nearest, os.W_OK) and nearest.stat().st_mode & 0o222 > 0
 
 
 def _cause(error: OSError) -> str:

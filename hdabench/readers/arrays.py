@@ -2,6 +2,7 @@
 
 from pathlib import Path
 from typing import Any
+from zipfile import ZipFile
 
 import numpy as np
 from scipy import sparse
@@ -17,8 +18,9 @@ _MATLAB_REMEDY = "Convert strings, categoricals, tables and structs to plain arr
 
 def read_npz(path: Path, label: str | None) -> Table:
     variables: dict[str, Any] = {}
-    with np.lib.npyio.NpzFile(path, allow_pickle=False) as archive:
-        require_room(path, sum(member.file_size for member in archive.zip.infolist()))
+    with ZipFile(path) as members:
+        require_room(path, sum(member.file_size for member in members.infolist()))
+    with np.load(path, allow_pickle=False) as archive:
         for name in archive:
             try:
                 variables[name] = archive[name]
@@ -57,10 +59,10 @@ def _from_hdf5(node: Any) -> Any:
     kind = np.array(node.attrs.get("MATLAB_class", "")).astype(str).item()
     if "MATLAB_sparse" in node.attrs:
         data, rows, starts = (
-            node[name][()] if name in node else [] for name in ("data", "ir", "jc")
+            node[name][()] if name in node else np.empty(0) for name in ("data", "ir", "jc")
         )
         shape = int(node.attrs["MATLAB_sparse"]), len(starts) - 1
-        return sparse.csc_array((data, np.int64(rows), np.int64(starts)), shape=shape)
+        return sparse.csc_array((data, rows.astype(np.int64), starts.astype(np.int64)), shape=shape)
     if not hasattr(node, "dtype") or "MATLAB_object_decode" in node.attrs:
         return None
     if node.attrs.get("MATLAB_empty"):

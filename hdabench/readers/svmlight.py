@@ -57,4 +57,4 @@ def read_svmlight(path: Path, text: bytes) -> Table:
     if (twice := np.flatnonzero((np.diff(X.indices) == 0) & (np.diff(rows) == 0))).size:
         index = X.indices[twice[0]] + base
         raise InputError(f"{places.row(rows[twice[0]])}: index {index} occurs twice. Keep one.")
-    return checked_table(X, labels, "label", replace(places, first_column=base))
+    return checked_table(X, labels.tolist(), "label", replace(places, first_column=base))

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from hdabench.errors import InputError
 from hdabench.readers.table import Places, require_room
 
-NUMBER = r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?"
+NUMBER = r"[+-]?(\d+(\.\d*)?|\.\d+)([eE][+-]?\d+)?"
 _EITHER_WAY = {mark: rf"[+−-]?[1-9]\d{{0,2}}[{mark}]\d{{3}}" for mark in ",."}
 _CELLS_SAMPLED = 1000
 _SPACING = "[ '’\u00a0\u2009\u202f]"

@@ -64,3 +64,10 @@ def test_an_unwritable_data_folder_sends_downloads_to_the_cache(server, remote):
     server.data.write_text("a file, so that not even an administrator can create folders in it")
     assert remote.fetch() == remote.fetch() == cache_folder() / "data" / "set" / "a.mat"
     assert len(server.requests) == 1
+
+
+def test_a_folder_marked_read_only_is_left_alone(server, remote):
+    server.data.mkdir()
+    server.data.chmod(0o555)
+    assert remote.fetch() == cache_folder() / "data" / "set" / "a.mat"
+    assert not list(server.data.iterdir())
