@@ -1,5 +1,6 @@
 """An experiment: the options of `hdabench run`, from a TOML file, flags or Python."""
 
+import re
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
@@ -21,6 +22,7 @@ from hdabench.errors import InputError, unknown
 from hdabench.result import Rule
 
 MAX_SPLITS = 10_000
+_BACKSLASHES = "Put a path with backslashes in 'single quotes'."
 
 
 def _listed(value: Any) -> Any:
@@ -132,7 +134,10 @@ def _read(file: Path) -> dict[str, Any]:
     except OSError as error:
         raise InputError(f"{file} cannot be read: {error.strerror}. Check the path.") from None
     except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
-        raise InputError(f"{file} must be TOML, saved as UTF-8: {error}.") from None
+        hint = f" {_BACKSLASHES}" if re.search(r"\\|hex value", str(error)) else ""
+        raise InputError(f"{file} must be TOML, saved as UTF-8: {error}.{hint}") from None
+    if not values:
+        raise InputError(f'{file} is empty. Give it keys such as methods = ["kmf", "svm_t"].')
     parts = values.get("parts")
     for table in [values, *(parts if isinstance(parts, list) else [])]:
         if isinstance(table, dict):
@@ -144,6 +149,8 @@ def _anchor_paths(table: dict[str, Any], folder: Path) -> None:
     """Make the input files of an experiment file relative to its folder."""
     for key in ("source", "target"):
         if isinstance(table.get(key), str):
+            if not table[key].isprintable():
+                raise InputError(f"{key} cannot be {table[key]!r}. {_BACKSLASHES}")
             table[key] = folder / Path(table[key]).expanduser()
     if "methods" in table:
         table["methods"] = _method_entries(table["methods"])

@@ -64,6 +64,10 @@ def run_experiment(
     parts: list[Part], execution: Execution, command: str, progress: bool = True
 ) -> list[Result]:
     if execution.output:
+        if execution.output.suffix.lower() != ".csv":  # nor is code or a store ever replaced
+            raise InputError(
+                f"--output {execution.output} must be a CSV file. End its name in .csv."
+            )
         require_writable(
             execution.output, [p for part in parts for p in (part.source, part.target)]
         )

@@ -34,6 +34,7 @@ from tests.support import invoke, shell
         ("--source a.csv", "both --source and --target"),
         ("--methods absent.py:Mine", "no file absent.py"),
         ("--output absent/out.csv", "cannot be written"),
+        ("--output study.toml", "must be a CSV file"),
         ("--device cuda:99", "cuda:99"),
         ("absent.toml", "absent.toml cannot be read"),
     ],

@@ -62,6 +62,10 @@ def test_parts_inherit_and_override(cells):
         ("tune = 'papr'", "Did you mean 'paper'"),
         ("splits = ", "must be TOML.*line 1|must be TOML.*end of document"),
         ("[[parts]]\njobs = 1", "above the first"),
+        ("# nothing yet", "is empty"),
+        (r'source = "data\new.csv"', "single quotes"),
+        (r'source = "C:\Users\me.csv"', "single quotes"),
+        (r'source = "data\my.csv"', "single quotes"),
     ],
 )
 def test_mistakes_are_named(cells, text, message):
