@@ -46,11 +46,11 @@ class TorchMethod(InductiveMethod):
             ) from None
 
     def learn(self, problem: Problem) -> None:
-        source = problem.X_source / typical_row_length(problem.X_source)
-        target = np.concatenate([problem.X_target, problem.X_unlabeled])
-        self.row_length_ = typical_row_length(target)
+        self.row_length_ = typical_row_length(problem.features.target)
+        source = self.tensor(problem.X_source / typical_row_length(problem.X_source))
+        target = self.tensor(np.vstack([problem.X_target, problem.X_unlabeled]) / self.row_length_)
         with torch.no_grad(), denormals_flushed():
-            self.train(problem, self.tensor(source), self.tensor(target / self.row_length_))
+            self.train(problem, source, target)
 
     def scores(self, X: np.ndarray) -> np.ndarray:
         with torch.no_grad(), denormals_flushed():
