@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt
-from scipy.linalg import block_diag, solve_triangular
+from scipy.linalg import solve_triangular
 
 from hdabench import Features, Method, NotApplicable, Problem
 from hdabench_plugins.numerics.completion import (
@@ -71,8 +71,9 @@ class MKMF(Method):
         return classify_rows(factors.rows, problem, self.C, self.train_on)
 
     def memory_bytes(self, problem: Problem) -> float:
-        sides = sum(problem.features.source.shape + problem.features.target.shape)
-        return 8 * self.k * (16 * self.k + 8 * sides)
+        shapes = problem.features.source.shape, problem.features.target.shape
+        bases = sum(min(shape) * (2 * sum(shape) + min(shape)) for shape in shapes)
+        return 8 * (bases + self.k * (16 * self.k + 2 * sum(map(sum, shapes))))
 
 
 @dataclass(frozen=True)
@@ -177,6 +178,12 @@ def compressed(features: Features) -> tuple[list[Block], list[np.ndarray], list[
     return blocks, row_bases, column_bases
 
 
+def expanded(factor: np.ndarray, bases: list[np.ndarray]) -> np.ndarray:
+    """A compressed factor in the original rows or columns. The pairs, last, have no basis."""
+    *parts, pairs = np.split(factor, np.cumsum([basis.shape[1] for basis in bases]))
+    return np.vstack([*map(np.matmul, bases, parts), pairs])
+
+
 def factorize(
     features: Features, k: int, lam: float, tol: float, max_iter: int, seed: int | None
 ) -> Factors:
@@ -206,5 +213,4 @@ def factorize(
         objectives.append(objective(blocks, U, V, lam))
         if len(objectives) > 1 and objectives[-2] - objectives[-1] <= tol * objectives[-2]:
             break
-    rows = block_diag(*row_bases, np.eye(n_pairs)) @ U
-    return Factors(rows, block_diag(*column_bases) @ V, weights, objectives)
+    return Factors(expanded(U, row_bases), expanded(V, column_bases), weights, objectives)

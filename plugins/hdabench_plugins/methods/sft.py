@@ -82,7 +82,8 @@ class SFT(InductiveMethod):
         return class_scores(self.svm_.decision_function(self.scaling_(X)))
 
     def memory_bytes(self, problem: Problem) -> float:
-        return 56 * problem.X_source.shape[1] * problem.X_unlabeled.shape[1]
+        source, target = problem.features.source, problem.features.target
+        return 56 * source.shape[1] * target.shape[1] + 24 * (source.size + target.size)
 
 
 @dataclass(frozen=True)
