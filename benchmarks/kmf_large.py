@@ -8,14 +8,14 @@ is the peak of the process, data included.
 """
 
 import sys
-import threading
+from concurrent.futures import ThreadPoolExecutor, wait
 
 import numpy as np
+import psutil
 from threadpoolctl import threadpool_limits
 
 import hdabench
 from benchmarks.kmf_speed import timed
-from benchmarks.reuters_reduction import watch_memory
 from hdabench.protocol import benchmark_problems
 from hdabench.synthetic import easy_problem
 
@@ -31,17 +31,24 @@ def text_sized(rows):
     )
 
 
-def main(name="kmf"):
-    resident = []
-    threading.Thread(target=watch_memory, args=(resident,), daemon=True).start()
+def timed_with_memory(method, problem):
+    """One fit's CPU seconds and labels, and the process's peak bytes meanwhile."""
+    process, peak = psutil.Process(), 0
+    with ThreadPoolExecutor(1) as pool:
+        fit = pool.submit(timed, method.fit_predict, problem, 1)
+        while wait([fit], timeout=0.02).not_done:
+            peak = max(peak, process.memory_info().rss)
+    return *fit.result(), peak
 
+
+def main(name="kmf"):
     def measure(data, problem, y_test, form):
         method = hdabench.load_method(name, **({"exact_rows": 10**6} if form == "exact" else {}))
-        resident.clear()
-        seconds, labels = timed(method.fit_predict, problem, 1)
+        seconds, labels, peak = timed_with_memory(method, problem)
         print(
-            f"{data:11}{len(y_test):7}  {form:9}{seconds:7.1f}{max(resident) / 1e9:6.2f}"
-            f"{np.mean(labels == y_test):10.2%}"
+            f"{data:11}{len(y_test):7}  {form:9}{seconds:7.1f}{peak / 1e9:6.2f}"
+            f"{np.mean(labels == y_test):10.2%}",
+            flush=True,
         )
         return seconds
 
