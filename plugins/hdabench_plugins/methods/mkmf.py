@@ -119,6 +119,11 @@ def balanced(U: np.ndarray, V: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return left @ inner @ root, right @ root
 
 
+def shortened(F: np.ndarray) -> np.ndarray:
+    """A matrix with the same FᵀF, and no more rows than columns."""
+    return np.asarray(np.linalg.qr(F, mode="r")) if len(F) > F.shape[1] else F
+
+
 def weight_programme(
     blocks: list[Block], A: np.ndarray, B: np.ndarray, kernels: np.ndarray, lam: float
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -129,11 +134,7 @@ def weight_programme(
     for block in blocks:
         rows, columns = A[block.rows], B[block.columns]
         linear += rows.T @ block.X @ columns
-        # Triangular factors have the same Gram matrices, and at most k rows.
-        rows, columns = (
-            np.linalg.qr(F, mode="r") if len(F) > F.shape[1] else F for F in (rows, columns)
-        )
-        products = (rows @ kernels @ columns.T).reshape(count, -1)
+        products = (shortened(rows) @ kernels @ shortened(columns).T).reshape(count, -1)
         G += products @ products.T
     return G, np.tensordot(kernels, linear)
 

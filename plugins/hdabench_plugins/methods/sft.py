@@ -172,5 +172,5 @@ def best_by_source_folds(
         for out in source_folds(X, codes):
             svms = (primal_svm(X[~out], codes[~out], C) for C in costs)
             counts += [np.sum(svm.predict(X[out]) == codes[out]) for svm in svms]
-    best_map, best_cost = np.unravel_index(correct.argmax(), correct.shape)
+    best_map, best_cost = divmod(int(correct.argmax()), len(costs))
     return maps[best_map], costs[best_cost]
