@@ -14,12 +14,12 @@ from hdabench.errors import InputError
 from hdabench.tracking import Tracking
 
 HOST = "127.0.0.1"
-_NARROW, _WIDE = 85, 170
 _COLUMNS = {
-    "fit": ["method", "task", "split", "source", "accuracy", "fit_seconds", "tune"],
-    "summary": ["method", "task", "accuracy", "gain_over_baseline", "fit_seconds", "tune"],
+    "fit": ["method", "task", "split", "accuracy", "source", "tune", "fit_seconds"],
+    "summary": ["method", "task", "accuracy", "gain_over_baseline", "tune", "fit_seconds"],
 }
 _METRICS = {"accuracy", "gain_over_baseline", "fit_seconds"}
+_PIXELS = {"Run Name": 130, "method": 90, "task": 160, "split": 60, "gain_over_baseline": 150}
 
 
 def listen(port: int) -> socket.socket:
@@ -43,11 +43,10 @@ def remote_address(store: Tracking) -> str | None:
 
 def save_view(store: Tracking, kind: str) -> str:
     """Save the view of one kind of run. Returns its link, relative to the UI's address."""
-    widths = {"attributes.`Run Name`": _WIDE} | {
-        f"{'metrics' if name in _METRICS else 'params'}.`{name}`": _WIDE
-        if name == "task"
-        else _NARROW
-        for name in _COLUMNS[kind]
+    groups = {name: "metrics" if name in _METRICS else "params" for name in _COLUMNS[kind]}
+    widths = {
+        f"{group}.`{name}`": _PIXELS.get(name, 105)
+        for name, group in ({"Run Name": "attributes"} | groups).items()
     }
     view = {
         "searchFilter": f"tags.`hdabench.kind` = '{kind}'",

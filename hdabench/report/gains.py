@@ -12,6 +12,7 @@ from hdabench.report.wording import Scale, listed, marked_name, significant_figu
 
 PARTIAL = "§"
 SIGNIFICANT = "*"
+ENOUGH_SPLITS = 5
 
 
 def headline_table(analysis: Analysis) -> Table:
@@ -112,16 +113,18 @@ def gain_notes(analysis: Analysis) -> list[str]:
         notes += [
             f"Gains are in {analysis.scored.scale.gain_unit}, paired by split; positive is better. "
             "Brackets hold 95% intervals that allow for overlapping splits.",
-            f"{SIGNIFICANT} Significant at 5% after Holm's correction over methods, which the "
-            "intervals do not have.",
+            f"{SIGNIFICANT} Significant at 5% after Holm's correction over methods. Intervals "
+            "are not corrected.",
         ]
     target_only = [name for name, result in comparison.methods.items() if not result.uses_source]
     if comparison.controls and target_only:
         notes.append(
             f"The source is never read by {listed(target_only)}, so the gain over a control is 0."
         )
-    if any(task.splits < 2 for task in comparison.tasks):
+    if (fewest := min(task.splits for task in comparison.tasks)) < 2:
         notes.append("One split gives no interval and no test. Run more, with --splits.")
+    elif fewest < ENOUGH_SPLITS:
+        notes.append(f"With {fewest} splits, tests miss even large gaps. Run more, with --splits.")
     fewer_controls = len(analysis.datasets) > 1 and any(
         gain_shortfall(dataset, method, control)
         for dataset in analysis.datasets

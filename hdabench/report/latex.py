@@ -55,9 +55,9 @@ def _character(character: str) -> str:
         return _SYMBOLS[character]
     if " " <= character <= "~":
         return character
-    letter, *accents = unicodedata.normalize("NFD", character)
-    if letter.isascii() and len(accents) == 1 and accents[0] in _ACCENTS:
-        return f"\\{_ACCENTS[accents[0]]}{{{letter}}}"
+    parts = unicodedata.normalize("NFD", character)
+    if parts[0].isascii() and parts[1:] in _ACCENTS:
+        return f"\\{_ACCENTS[parts[1:]]}{{{parts[0]}}}"
     return f"(U+{ord(character):04X})"
 
 
@@ -98,7 +98,7 @@ def _tabular(headers: Sequence[Sequence[str]], rows: Sequence[Sequence[Entry]]) 
             "\\midrule",
             *(" & ".join(row) + " \\\\" for row in body),
             "\\bottomrule",
-            "\\end{tabular}\\par}",
+            "\\end{tabular}\\par}\\smallskip",
         ]
     )
 

@@ -25,6 +25,7 @@ STYLE: dict[Any, Any] = {
     "text.parse_math": False,
     "axes.spines.top": False,
     "axes.spines.right": False,
+    "axes.formatter.useoffset": False,
     "axes.linewidth": 0.6,
     "lines.linewidth": 0.9,
     "lines.markersize": 3.5,
@@ -95,7 +96,7 @@ def curves_plot(
         axes.plot(x, y, color="black", linestyle=dashes, marker=shape)
     ends = [(name, x[-1], y[-1]) for name, (x, y) in curves.items()]
     for name, level in (levels or {}).items():
-        axes.axhline(level, color="0.6")
+        axes.axhline(level, color="0.6", zorder=1)
         ends.append((name, axes.get_xlim()[1], level))
     axes.set(xlabel=xlabel, ylabel=ylabel)
     if log:
@@ -126,7 +127,7 @@ def confusion_plot(shares: np.ndarray, classes: Sequence[str]) -> Figure:
     if len(classes) > 12:
         figure.colorbar(image, shrink=0.7, label="% of the true class")
         return figure
-    for row, column in np.argwhere(shares >= 0.5):
+    for row, column in np.argwhere(shares > 0.5):
         share = shares[row, column]
         color = "white" if share > 55 else "black"
         axes.text(column, row, f"{share:.0f}", ha="center", va="center", color=color, size=6.5)

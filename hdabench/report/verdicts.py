@@ -37,7 +37,7 @@ def _verdict(dataset: DatasetAnalysis, method: str) -> str:
     if not unbeaten:
         return (
             "The source's content helped {}: "
-            f"the real one did significantly better than a {listed(beaten, 'or')} source."
+            f"the real source did significantly better than a {listed(beaten, 'or')} source."
         )
     if better:
         return (
@@ -46,7 +46,7 @@ def _verdict(dataset: DatasetAnalysis, method: str) -> str:
         )
     though = f", though it was better than a {listed(beaten, 'or')} one" if beaten else ""
     return (
-        "There is no evidence that the source's content helped {}: the real one was not "
+        "There is no evidence that the source's content helped {}: the real source was not "
         f"significantly better than a {listed(unbeaten, 'or')} source{though}."
     )
 

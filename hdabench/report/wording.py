@@ -86,6 +86,7 @@ def title(comparison: Comparison) -> str:
             ]
             if isinstance(count, int)
         ),
+        "default label counts" * (setting.source_labels == setting.target_labels == "default"),
         counted(setting.pairs, "pair") if setting.pairs else "",
         f"seed {setting.seed}" if setting.seed else "",
     ]

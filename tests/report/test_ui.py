@@ -94,7 +94,8 @@ def test_the_link_leads_to_the_columns_and_the_compare_view(run, store, page):
         page.goto(summaries)
         page.get_by_role("link", name="it's wide:narrow", exact=True).click()
         page.get_by_role("tab", name="Artifacts").click()
-        expect(page.frame_locator("iframe").get_by_text("Blobs: accuracy")).to_be_visible()
+        page.get_by_text("report.html").click()
+        expect(page.frame_locator("iframe").get_by_role("heading", name="Blobs")).to_be_visible()
 
 
 @pytest.mark.slow
