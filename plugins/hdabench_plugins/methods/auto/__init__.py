@@ -16,8 +16,8 @@ from hdabench_plugins.methods.auto.views import candidate_views, directions
 from hdabench_plugins.numerics.linear import class_scores, unit_rows
 
 # The evidence treats class indicators as independent Gaussians, which overstates it.
-_EVIDENCE_POWER = 0.3
-_SVM_PRIOR = 2.0
+_EVIDENCE_POWER = 0.5
+_SVM_PRIOR = 2.5
 _NEGLIGIBLE_WEIGHT = 0.02
 
 
@@ -42,7 +42,8 @@ class Auto(Method):
         rng = np.random.default_rng(self.random_state)
         codes = problem.target_codes
         X = np.vstack([problem.X_target, problem.X_unlabeled])
-        X /= np.abs(X).max() or 1
+        if X.any():
+            X = X.compress(X.any(axis=0), axis=1) / np.abs(X).max()
         sample = sample_rows(codes, len(X), self.landmarks, rng)
         labeled = sample[sample < len(codes)]
         logits, Z, support = _weigh_views(X, sample, codes[labeled])
@@ -59,19 +60,19 @@ def _weigh_views(
     X: np.ndarray, sample: np.ndarray, codes: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, float]:
     """The sample's logits, all rows in the weighted views, and the log of the total weight."""
-    views, logits, support = [], [], []
+    views, scores, kernels, support = [], [], [], []
     for view, prior in candidate_views(X).items():
         views.append(view(X))
         kernel, smoothed = kernel_pair(views[-1][sample], codes.max() + 1)
-        scores, evidence = fit_labeled((0.4 * kernel + 0.6 * smoothed)[:, : len(codes)], codes)
-        smoother = leave_one_out_smoother(0.8 * kernel + 0.2 * smoothed, penalty=1.0)
-        logits.append(self_train(scores, smoother, codes))
+        first, evidence = fit_labeled((0.3 * kernel + 0.7 * smoothed)[:, : len(codes)], codes)
+        scores.append(as_logits(first))
+        kernels.append(0.8 * kernel + 0.2 * smoothed)
         support.append(_EVIDENCE_POWER * evidence + np.log(prior))
     weights = softmax(support).astype(np.float32)
-    Z = np.hstack(
-        [views[i] * weights[i] ** 0.5 for i in np.flatnonzero(weights > _NEGLIGIBLE_WEIGHT)]
-    )
-    return np.tensordot(weights, logits, 1), Z, logsumexp(support)
+    kept = np.flatnonzero(weights > _NEGLIGIBLE_WEIGHT)
+    smoother = sum(weights[i] * leave_one_out_smoother(kernels[i], penalty=0.65) for i in kept)
+    logits = self_train(np.tensordot(weights, scores, 1), smoother, codes)
+    return logits, np.hstack([views[i] * weights[i] ** 0.5 for i in kept]), logsumexp(support)
 
 
 def _hedge_with_svm(

@@ -6,7 +6,7 @@ from scipy import linalg
 from hdabench_plugins.numerics.kernels import squared_distances
 from hdabench_plugins.numerics.linear import unit_rows
 
-_GAMMA = 0.3
+_GAMMA = 0.45
 _MOST_NEIGHBOURS = 25
 _ANGLE_SHARE = 0.7
 _ONE_WAY_WEIGHT = 0.02
@@ -25,7 +25,7 @@ def kernel_pair(Z: np.ndarray, n_classes: int) -> tuple[np.ndarray, np.ndarray]:
     # Angles about the mean keep central rows from being everybody's neighbours.
     mixed = (1 - _ANGLE_SHARE) * distances + _ANGLE_SHARE * squared_distances(unit_rows(Z))
     per_class = len(Z) / n_classes
-    neighbours = np.clip(min(2 * np.sqrt(per_class), per_class / 2), 1, _MOST_NEIGHBOURS)
+    neighbours = np.clip(min(2.3 * np.sqrt(per_class), per_class / 2), 1, _MOST_NEIGHBOURS)
     walks = _walk_averages(mutual_graph(mixed, round(neighbours)))
     return kernel, _normalized(walks @ kernel @ walks.T)
 

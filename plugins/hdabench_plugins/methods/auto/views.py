@@ -1,26 +1,28 @@
 """Label-free representations of the target rows. No single one suits every kind of data."""
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 from sklearn.preprocessing import scale
-from sklearn.utils.extmath import randomized_svd
 
-from hdabench_plugins.numerics.linear import unit_rows
+from hdabench_plugins.numerics.linear import thin_svd, unit_rows
 
 View = Callable[[np.ndarray], np.ndarray]
 
 _COUNTS_PRIOR = 8.0
-_KEPT_COMPONENTS = 150
-_HALVED_COMPONENT = 20
+_KEPT_COMPONENTS = 300
+_FEW_COMPONENTS = 20
+_LARGEST_GRAM = 2000
 _CLIP = 5.0
 
 
 def candidate_views(X: np.ndarray) -> dict[View, float]:
     """The views worth trying on X, with their prior weights."""
-    are_counts = _has_magnitudes(X) and np.mean(X == 0) > 0.3
+    prior = _COUNTS_PRIOR if _has_magnitudes(X) and np.mean(X == 0) > 0.3 else 1.0
     views: dict[View, float] = {
-        histogram: _COUNTS_PRIOR if are_counts else 1.0,
+        partial(histogram, root=0.5, lift=0.2, halved=60): prior,
+        partial(histogram, root=0.35, lift=0.8, halved=10): prior,
         directions: 1.0,
         standardized: 1.0,
     }
@@ -46,25 +48,29 @@ def standardized(X: np.ndarray) -> np.ndarray:
     return centred(np.clip(scale(X), -_CLIP, _CLIP))
 
 
-def histogram(X: np.ndarray) -> np.ndarray:
-    """For counts and activations: square roots, rare columns raised, weak components damped."""
-    X = unit_rows(np.sign(X) * np.sqrt(np.abs(X)) if _has_magnitudes(X) else X)
+def histogram(X: np.ndarray, root: float, lift: float, halved: int) -> np.ndarray:
+    """For counts and activations: large values and weak principal components are damped.
+
+    Values are raised to the power `root`, and columns divided by their spread to the power `lift`.
+    """
+    X = unit_rows(np.sign(X) * np.abs(X) ** root if _has_magnitudes(X) else X)
     spread = X.std(axis=0)
     if spread.any():
-        X = unit_rows(X / np.sqrt(spread + 0.1 * spread.mean()))
-    return directions(_damp_weak_components(X))
+        X = unit_rows(X / (spread + 0.1 * spread.mean()) ** lift)
+    return directions(_damp_weak_components(X, halved))
 
 
 def _has_magnitudes(X: np.ndarray) -> bool:
-    """Whether zero means "absent" in X, so that a square root makes sense."""
+    """Whether zero means "absent" in X, so that a root makes sense."""
     return bool(np.mean(X < 0) < 0.1)
 
 
-def _damp_weak_components(X: np.ndarray) -> np.ndarray:
-    """Principal components under a Wiener filter that takes the 20th for the noise level."""
-    if min(X.shape) <= _HALVED_COMPONENT or not X.any():
+def _damp_weak_components(X: np.ndarray, halved: int) -> np.ndarray:
+    """Principal components under a Wiener filter that takes the `halved`th for the noise level."""
+    step = len(X) // _LARGEST_GRAM + 1 if min(X.shape) > _LARGEST_GRAM else 1
+    _, s, basis = thin_svd(X[::step])
+    if len(s) <= _FEW_COMPONENTS:
         return X
-    kept = min(_KEPT_COMPONENTS, *X.shape)
-    _, s, basis = randomized_svd(X.astype(np.float32), kept, n_iter=4, random_state=0)
-    noise = s[_HALVED_COMPONENT - 1] ** 2 + 1e-3 * s[1] ** 2 + 1e-9 * s[0] ** 2
-    return X @ (basis.T * (s**2 / (s**2 + noise)))
+    power = s[:_KEPT_COMPONENTS] ** 2
+    noise = power[:halved][-1] + 1e-3 * power[1]
+    return X @ (basis[:, : len(power)] * (power / (power + noise)))
