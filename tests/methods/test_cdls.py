@@ -95,3 +95,15 @@ def test_very_unequal_classes_need_a_smaller_nu():
     with pytest.raises(NotApplicable, match="weighs 6 times another.*cdls.nu well below 0.29"):
         load_method("cdls").fit(problem)
     assert np.mean(load_method("cdls", nu=0.1).fit_predict(problem) == y_test) > 0.8
+
+
+def test_the_scale_of_the_target_changes_nothing():
+    problem, _ = easy_problem(noise=1.0)
+    huge = replace(problem, X_target=1e9 * problem.X_target, X_unlabeled=1e9 * problem.X_unlabeled)
+    assert np.array_equal(*map(load_method("cdls").fit_predict, (problem, huge)))
+
+
+def test_a_source_without_information_is_explained():
+    problem, _ = easy_problem()
+    with pytest.raises(NotApplicable, match="no margin"):
+        load_method("cdls").fit(replace(problem, X_source=0 * problem.X_source))

@@ -5,14 +5,15 @@ import pytest
 from scipy.linalg import block_diag, eigh
 from scipy.sparse.csgraph import laplacian
 from scipy.spatial.distance import cdist
+from sklearn.linear_model import Ridge
 from sklearn.preprocessing import normalize
 
 from benchmarks.golden_splits import SMALL_SPLIT, load_split
-from hdabench import load_method
+from hdabench import NotApplicable, load_method
 from hdabench.synthetic import easy_problem
 from hdabench_plugins.methods import dama
 from hdabench_plugins.methods.cdspp import most_confident
-from hdabench_plugins.numerics.row_space import RowSpace, solve_weighted_ridge
+from hdabench_plugins.numerics.row_space import RowSpace, weighted_ridge
 
 
 @pytest.fixture(params=[(6, 5), (20, 30), (90, 120)], ids=["tall", "mixed", "wide"])
@@ -81,8 +82,13 @@ def test_a_row_space_keeps_inner_products_despite_repeated_and_zero_rows():
 
 
 @pytest.mark.parametrize("width", [3, 12])
-def test_weighted_ridge_solves_its_system(width):
+def test_weighted_ridge_matches_scikit_learn(width):
     rng = np.random.default_rng(0)
-    X, weights, sides = rng.normal(size=(8, width)), np.arange(8.0), rng.normal(size=(width, 2))
-    solution = solve_weighted_ridge(X, weights, 0.5, sides)
-    np.testing.assert_allclose((X.T * weights @ X + 0.5 * np.eye(width)) @ solution, sides)
+    X, weights, targets = rng.normal(size=(8, width)), np.arange(8.0), rng.normal(size=(8, 2))
+    expected = Ridge(0.5, fit_intercept=False).fit(X, targets, weights).coef_.T
+    np.testing.assert_allclose(weighted_ridge(X, targets, weights, 0.5), expected)
+
+
+def test_a_ridge_lost_in_rounding_is_explained():
+    with pytest.raises(NotApplicable, match="--preprocess unit"):
+        weighted_ridge(np.full((4, 2), 2.0**40), np.ones((4, 1)), np.ones(4), 0.5)

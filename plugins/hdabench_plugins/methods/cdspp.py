@@ -7,7 +7,7 @@ from scipy.special import softmax
 from hdabench import InductiveMethod, Problem
 from hdabench_plugins.numerics.linear import one_hot, positive_eigenpairs
 from hdabench_plugins.numerics.nearest_mean import NearestMean
-from hdabench_plugins.numerics.row_space import row_space, solve_weighted_ridge
+from hdabench_plugins.numerics.row_space import ridge_bytes, row_space, weighted_ridge
 
 
 class CDSPP(InductiveMethod):
@@ -34,8 +34,7 @@ class CDSPP(InductiveMethod):
     rounds: PositiveInt = 5
 
     def memory_bytes(self, problem: Problem) -> float:
-        domains = problem.features.source, problem.features.target
-        return 8 * sum(min(X.shape) * (2 * len(X) + min(X.shape)) for X in domains)
+        return ridge_bytes(problem.features)
 
     def learn(self, problem: Problem) -> None:
         source = problem.reuse(row_space, "source").coordinates
@@ -79,9 +78,10 @@ class CDSPP(InductiveMethod):
 
         A = XᵀDX + αI − MMᵀ, with the degrees in D. Woodbury's identity handles the last term.
         """
-        sums = X.T @ one_hot(codes, len(other_counts))
+        members = one_hot(codes, len(other_counts))
+        sums = X.T @ members
         degrees = np.bincount(codes) + self.cross_weight * other_counts
-        solved = solve_weighted_ridge(X, degrees[codes], self.ridge, sums)
+        solved = weighted_ridge(X, members / degrees, degrees[codes], self.ridge)
         solved = solved @ np.linalg.inv(np.eye(len(degrees)) - sums.T @ solved)
         values, vectors = positive_eigenpairs(sums.T @ solved)
         return solved @ (vectors / np.sqrt(values)), vectors * np.sqrt(values)

@@ -9,9 +9,9 @@ from hdabench import Features, InductiveMethod, Problem
 from hdabench_plugins.numerics.kernels import squared_distances
 from hdabench_plugins.numerics.linear import one_hot, positive_eigenpairs
 from hdabench_plugins.numerics.nearest_mean import NearestMean
-from hdabench_plugins.numerics.row_space import RowSpace, ridge_root, row_space
+from hdabench_plugins.numerics.row_space import RowSpace, ridge_bytes, ridge_root, row_space
 
-_BLOCK_ROWS = 1000
+_BLOCK_ROWS = 500
 
 
 class DAMA(InductiveMethod):
@@ -38,8 +38,8 @@ class DAMA(InductiveMethod):
     neighbours: PositiveInt = 5
 
     def memory_bytes(self, problem: Problem) -> float:
-        domains = problem.features.source, problem.features.target
-        return 8 * sum(2 * len(X) * (2 * min(X.shape) + _BLOCK_ROWS) for X in domains)
+        rows = max(len(problem.X_source), len(problem.features.target))
+        return 2 * ridge_bytes(problem.features) + 8 * 3 * _BLOCK_ROWS * rows
 
     def learn(self, problem: Problem) -> None:
         codes = np.concatenate([problem.source_codes, problem.target_codes])

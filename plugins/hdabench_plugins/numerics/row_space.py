@@ -4,7 +4,7 @@ import numpy as np
 from scipy.linalg import cho_solve, cholesky, solve_triangular
 from scipy.linalg.lapack import dpstrf
 
-from hdabench import Features
+from hdabench import Features, NotApplicable
 
 
 class RowSpace:
@@ -36,19 +36,30 @@ def row_space(features: Features, domain: str) -> RowSpace:
     return RowSpace(getattr(features, domain))
 
 
+def ridge_bytes(features: Features) -> float:
+    """The memory of ridge problems in both domains: two copies of the rows, and three squares."""
+    return 8 * sum(2 * X.size + 3 * min(X.shape) ** 2 for X in (features.source, features.target))
+
+
 def ridge_root(scatter: np.ndarray, ridge: float) -> np.ndarray:
     """The lower Cholesky factor of `scatter` + ridge I. `scatter` is overwritten."""
     scatter.flat[:: len(scatter) + 1] += ridge
-    return cholesky(scatter.T, lower=True, overwrite_a=True, check_finite=False)
+    try:
+        return cholesky(scatter.T, lower=True, overwrite_a=True, check_finite=False)
+    except np.linalg.LinAlgError:
+        raise NotApplicable(
+            f"A ridge of {ridge:g} is lost in rounding beside features this large. "
+            "Raise it, or use --preprocess unit."
+        ) from None
 
 
-def solve_weighted_ridge(
-    X: np.ndarray, weights: np.ndarray, ridge: float, sides: np.ndarray
+def weighted_ridge(
+    X: np.ndarray, targets: np.ndarray, weights: np.ndarray, ridge: float
 ) -> np.ndarray:
-    """(Xᵀ diag(weights) X + ridge I)⁻¹ sides, for weights of at least zero."""
-    scaled = X[weights > 0]
-    scaled *= np.sqrt(weights[weights > 0])[:, None]
-    if len(scaled) >= X.shape[1]:
-        return cho_solve((ridge_root(scaled.T @ scaled, ridge), True), sides, check_finite=False)
-    root = ridge_root(scaled @ scaled.T, ridge)
-    return (sides - scaled.T @ cho_solve((root, True), scaled @ sides, check_finite=False)) / ridge
+    """(XᵀWX + ridge I)⁻¹XᵀW targets, where the diagonal W holds `weights` of at least zero."""
+    roots = np.sqrt(weights[weights > 0])[:, None]
+    X, targets = X[weights > 0], targets[weights > 0] * roots
+    X *= roots
+    if len(X) >= X.shape[1]:
+        return cho_solve((ridge_root(X.T @ X, ridge), True), X.T @ targets, check_finite=False)
+    return X.T @ cho_solve((ridge_root(X @ X.T, ridge), True), targets, check_finite=False)

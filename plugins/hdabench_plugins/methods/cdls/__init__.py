@@ -10,7 +10,8 @@ from hdabench import Features, InductiveMethod, Problem
 from hdabench_plugins.methods.cdls.landmarks import Masses, landmark_weights
 from hdabench_plugins.methods.cdls.voting import VotingSVM
 from hdabench_plugins.numerics.linear import one_hot
-from hdabench_plugins.numerics.row_space import row_space, solve_weighted_ridge
+from hdabench_plugins.numerics.row_length import typical_row_length
+from hdabench_plugins.numerics.row_space import ridge_bytes, row_space, weighted_ridge
 
 Share = Annotated[float, Field(gt=0, le=1)]
 
@@ -41,8 +42,7 @@ class CDLS(InductiveMethod):
     rounds: PositiveInt = 5
 
     def memory_bytes(self, problem: Problem) -> float:
-        domains = problem.features.source, problem.features.target
-        return 8 * sum(2 * X.size + min(X.shape) ** 2 for X in domains)
+        return ridge_bytes(problem.features)
 
     def learn(self, problem: Problem) -> None:
         source = problem.reuse(row_space, "source").coordinates
@@ -96,15 +96,15 @@ class CDLS(InductiveMethod):
         `members` holds α in each row's class column. M is diagonal but for a term in the class
         sums, and R is a row per class, so Woodbury's identity leaves one solve for each class.
         """
-        sums = X.T @ members
-        solved = solve_weighted_ridge(X, members @ (masses.e_c * masses.b_c), self.ridge, sums)
+        sums, diagonal = X.T @ members, masses.e_c * masses.b_c
+        solved = weighted_ridge(X, (members > 0) / diagonal, members @ diagonal, self.ridge)
         coupling = masses.a**-2 + np.diag(masses.a_c**-2)
         pulls = total / (masses.a * masses.b) + masses.cross[:, None] * class_sums
         return X @ solved @ np.linalg.solve(np.eye(len(pulls)) + coupling @ sums.T @ solved, pulls)
 
 
 def _principal_subspace(features: Features, dimensions: int) -> tuple[np.ndarray, np.ndarray]:
-    """The centred target's leading axes, at least one, and the uncentred rows along them."""
+    """The centred target's leading axes, and the uncentred rows along them."""
     centred = features.target - features.target.mean(axis=0)
     wide = len(centred) < centred.shape[1]
     gram = centred @ centred.T if wide else centred.T @ centred
@@ -112,4 +112,6 @@ def _principal_subspace(features: Features, dimensions: int) -> tuple[np.ndarray
     values, axes = eigh(gram.T, subset_by_index=leading, overwrite_a=True, check_finite=False)
     kept = values > 1e-12 * values[-1]
     axes = centred.T @ (axes[:, kept] / np.sqrt(values[kept])) if wide else axes[:, kept]
+    # Scaling changes no solution, and keeps LIBSVM's absolute tolerance within reach.
+    axes /= typical_row_length(features.target)
     return axes, features.target @ axes

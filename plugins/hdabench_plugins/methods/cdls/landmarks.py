@@ -43,7 +43,7 @@ def landmark_weights(
 
     # Moves from w = δ sum to zero in each group, so they see only the centred rows. That takes
     # the largest eigenvalues out of H, and allows far longer steps.
-    sums = sparse.csr_array(_spread(points, groups, len(sizes))).sum(axis=0).reshape(pulls.shape)
+    sums = _spread(points, groups, len(sizes)).sum(axis=0).reshape(pulls.shape)
     slopes = np.einsum("ij,ij->i", points, (delta * factors @ sums + pulls)[groups])
     slopes += norm_costs[groups] * np.einsum("ij,ij->i", points, points)
     centred = points - sums[groups] / sizes[groups, None]
@@ -54,7 +54,7 @@ def landmark_weights(
         return slopes + spread @ (factors @ (gather @ weights).reshape(sums.shape)).ravel()
 
     # Gershgorin's bound by blocks gives each group a step length of its own.
-    norms = np.sqrt(np.bincount(groups, np.einsum("ij,ij->i", centred, centred), len(sizes)))
+    norms = np.array([_spectral_norm(centred[groups == group]) for group in range(len(sizes))])
     curvatures = norms * (np.abs(factors) @ norms)
     steps = 1 / np.maximum(curvatures, 1e-6 * np.abs(slopes).max() or 1)
     weights = _descend(gradient, steps[groups], GroupProjection(groups, delta), delta)
@@ -82,6 +82,11 @@ def _coefficients(
     target_pulls = total / b**2 + (masses.b_c**-2 - e_c)[:, None] * labeled_sums
     norm_costs = np.concatenate([e_c * b, e_c * (n_labeled + a)]) / 2
     return factors, np.concatenate([source_pulls, target_pulls]), norm_costs
+
+
+def _spectral_norm(X: np.ndarray) -> float:
+    gram = X @ X.T if len(X) < X.shape[1] else X.T @ X
+    return np.sqrt(np.linalg.eigvalsh(gram).max(initial=0))
 
 
 def _spread(points: np.ndarray, groups: np.ndarray, n_groups: int) -> sparse.csr_array:

@@ -20,7 +20,13 @@ class VotingSVM:
                 f"set cdls.nu well below {feasible:.2g}."
             )
         X, codes, weights = X[weights > 0], codes[weights > 0], weights[weights > 0]
-        svm = NuSVC(nu=nu, kernel="linear").fit(X, codes, sample_weight=weights)
+        try:
+            svm = NuSVC(nu=nu, kernel="linear").fit(X, codes, sample_weight=weights)
+        except ValueError as error:
+            raise NotApplicable(
+                f"CDLS's ν-SVM finds no margin between two classes at ν = {nu:g}. Check that the "
+                "rows of both domains differ by class, centre them, or raise cdls.nu."
+            ) from error
         # Row j of the duals of class i is against class j if j < i, and else against j + 1.
         ends = np.cumsum(svm.n_support_)[:-1]
         duals, vectors = (

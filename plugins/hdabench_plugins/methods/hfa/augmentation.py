@@ -11,7 +11,7 @@ from typing import Annotated, Protocol
 import numpy as np
 from pydantic import Field, PositiveFloat, PositiveInt
 
-from hdabench import InductiveMethod
+from hdabench import Features, InductiveMethod
 from hdabench_plugins.numerics.kernels import squared_distances
 from hdabench_plugins.numerics.linear import positive_eigenpairs
 
@@ -41,6 +41,11 @@ class DomainKernel:
     def power_of_ones(self, exponent: float) -> np.ndarray:
         """K^exponent 1."""
         return self.vectors @ (self.values**exponent * self.vectors.sum(axis=0))
+
+
+def domain_kernel(features: Features, domain: str) -> DomainKernel:
+    """That of the "source" or of all "target" rows, for `Problem.reuse`."""
+    return DomainKernel.of(getattr(features, domain))
 
 
 class Terms:

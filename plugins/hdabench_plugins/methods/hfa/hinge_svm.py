@@ -1,6 +1,7 @@
 """A warm-started C-SVM, for solving many duals whose kernels differ by a few rank-one terms."""
 
 import numpy as np
+from scipy.linalg.blas import dsyrk
 from scipy.linalg.lapack import dposv
 from sklearn.svm import SVC
 
@@ -32,17 +33,19 @@ def solve_hinge_dual(
         beta = np.minimum(np.maximum(trial, low), high)
         beta[free] = 0
         sides = np.ones((2, len(free)))
-        sides[0] = (y - times(beta))[free] if beta.any() else y[free]
-        part = factors.take(free, axis=1)
-        block = kernel.take(free, axis=0).take(free, axis=1) + part.T @ part
-        block.flat[:: len(free) + 1] += _RIDGE
-        _, solution, failed = dposv(block.T, sides.T, lower=True, overwrite_a=True)
+        outputs = times(beta)
+        sides[0] = (y - outputs)[free]
+        rows, part = kernel.take(free, axis=0), factors.take(free, axis=1)
+        block = rows.take(free, axis=1).T
+        block = dsyrk(1.0, part.T, beta=1.0, c=block, lower=True, overwrite_c=True)
+        block.T.flat[:: len(free) + 1] += _RIDGE
+        _, solution, failed = dposv(block, sides.T, lower=True, overwrite_a=True)
         if failed:
             break
         totals = solution.sum(axis=0)
         bias = (totals[0] + beta.sum()) / totals[1]
         beta[free] = solution[:, 0] - bias * solution[:, 1]
-        outputs = times(beta)
+        outputs += beta[free] @ rows + (part @ beta[free]) @ factors
         trial = beta + (y - outputs - bias)
         if np.abs(np.minimum(np.maximum(trial, low), high) - beta).max() < 1e-6 * costs.min():
             beta = np.minimum(np.maximum(beta, low), high)

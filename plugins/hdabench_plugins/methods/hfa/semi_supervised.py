@@ -6,8 +6,14 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field, PositiveFloat
 
-from hdabench import Features, InputError, Problem
-from hdabench_plugins.methods.hfa.augmentation import DomainKernel, FeatureAugmentation, Norm, Terms
+from hdabench import InputError, Problem
+from hdabench_plugins.methods.hfa.augmentation import (
+    DomainKernel,
+    FeatureAugmentation,
+    Norm,
+    Terms,
+    domain_kernel,
+)
 from hdabench_plugins.methods.hfa.dual import SplitKernel, WeightedDual
 from hdabench_plugins.methods.hfa.labels import LabelSearch, augmented_root, balanced_labels
 from hdabench_plugins.methods.hfa.libsvm_dual import FormedDual, minimize_by_libsvm
@@ -44,7 +50,7 @@ class SHFA(FeatureAugmentation):
 
     def learn(self, problem: Problem) -> None:
         prior = self._prior(problem)
-        source, target = problem.reuse(_kernels)
+        source, target = (problem.reuse(domain_kernel, domain) for domain in ("source", "target"))
         shared = self._shared(source, target, problem.labeled_rows, problem.unlabeled_rows)
         from_labeled = target.matrix[problem.labeled_rows] + 1
         among_labeled = from_labeled[:, problem.labeled_rows]
@@ -92,10 +98,6 @@ class SHFA(FeatureAugmentation):
                 f"each of the {len(problem.classes)} classes, in sorted order, summing to 1."
             )
         return prior
-
-
-def _kernels(features: Features) -> tuple[DomainKernel, DomainKernel]:
-    return DomainKernel.of(features.source), DomainKernel.of(features.target)
 
 
 @dataclass(frozen=True)

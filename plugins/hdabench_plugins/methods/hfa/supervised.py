@@ -4,7 +4,12 @@ import numpy as np
 from scipy.linalg import block_diag
 
 from hdabench import Problem
-from hdabench_plugins.methods.hfa.augmentation import DomainKernel, FeatureAugmentation, Terms
+from hdabench_plugins.methods.hfa.augmentation import (
+    DomainKernel,
+    FeatureAugmentation,
+    Terms,
+    domain_kernel,
+)
 from hdabench_plugins.methods.hfa.hinge_svm import solve_hinge_dual
 
 
@@ -23,10 +28,10 @@ class HFA(FeatureAugmentation):
 
     def memory_bytes(self, problem: Problem) -> float:
         n = len(problem.X_source) + len(problem.X_target)
-        return 8 * (5 * n**2 + len(problem.X_target) * len(problem.X_unlabeled))
+        return 8 * (6 * n**2 + len(problem.X_target) * len(problem.X_unlabeled))
 
     def learn(self, problem: Problem) -> None:
-        source, target = DomainKernel.of(problem.X_source), DomainKernel.of(problem.X_target)
+        source, target = problem.reuse(domain_kernel, "source"), DomainKernel.of(problem.X_target)
         kernel = block_diag(source.matrix, target.matrix)
         codes = np.concatenate([problem.source_codes, problem.target_codes])
         costs = np.repeat([self.C_source, self.C_target], [len(source.rows), len(target.rows)])
@@ -43,14 +48,16 @@ class _HingeDual:
     def __init__(self, kernel: np.ndarray, terms: Terms, y: np.ndarray, costs: np.ndarray) -> None:
         self.kernel, self.terms, self.y, self.costs = kernel, terms, y, costs
         self.G = np.array(terms.values)
-        self.beta = np.zeros(len(y))
+        self.beta = self.at_equal_weights = np.zeros(len(y))
 
     def solve(self, weights: np.ndarray, step: int) -> tuple[float, np.ndarray]:
         self.weights = weights
         factors = self.G * np.sqrt(weights)[:, None]
         self.beta, self.bias, objective = solve_hinge_dual(
-            self.kernel, factors, self.y, self.costs, self.beta
+            self.kernel, factors, self.y, self.costs, self.beta if step else self.at_equal_weights
         )
+        if not step:
+            self.at_equal_weights = self.beta
         return objective, (self.G @ self.beta) ** 2
 
     def add_term(self) -> None:
