@@ -8,11 +8,11 @@ from hdabench_plugins.methods.dmmc_solver import Completion, solve
 from hdabench_plugins.numerics.completion import (
     TrainOn,
     classify_rows,
-    in_row_space,
     observed_columns,
     require_bridge,
 )
 from hdabench_plugins.numerics.linear import thin_svd
+from hdabench_plugins.numerics.row_space import RowSpace
 
 _ERASED = 0.1  # The share of the target rows' length below which only a trace is left.
 
@@ -85,7 +85,7 @@ def completion_task(
     """The augmented matrix (Li et al. 2020, eq. 3) and the problem to solve on it."""
     source, target = observed_columns(features)
     if not lam_sparse:  # Only the ℓ1 norm depends on the basis.
-        source, target = in_row_space(source), in_row_space(target)
+        source, target = RowSpace(source).coordinates, RowSpace(target).coordinates
     n_source, n_target, width = len(features.source), len(features.target), source.shape[1]
     X = np.zeros((n_source + len(target), width + target.shape[1]))
     observed = np.zeros(X.shape, dtype=bool)

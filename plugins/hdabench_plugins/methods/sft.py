@@ -10,8 +10,8 @@ from sklearn.svm import LinearSVC
 
 from hdabench import Features, InductiveMethod, NotApplicable, Problem
 from hdabench_plugins.methods.sft_solver import Alignment, Penalty, solve
-from hdabench_plugins.numerics.completion import in_row_space
 from hdabench_plugins.numerics.linear import class_scores
+from hdabench_plugins.numerics.row_space import RowSpace
 
 GAMMAS = (1, 0.1, 0.01)
 COSTS = (0.01, 0.1, 1, 10, 100)
@@ -168,7 +168,7 @@ def best_by_source_folds(
         return maps[0], costs[0]
     correct = np.zeros((len(maps), len(costs)))
     for counts, learned in zip(correct, maps, strict=True):
-        X = in_row_space(learned.source)
+        X = RowSpace(learned.source).coordinates
         for out in source_folds(X, codes):
             svms = (primal_svm(X[~out], codes[~out], C) for C in costs)
             counts += [np.sum(svm.predict(X[out]) == codes[out]) for svm in svms]

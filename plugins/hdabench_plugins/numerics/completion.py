@@ -9,7 +9,7 @@ from typing import Literal
 import numpy as np
 
 from hdabench import Features, NotApplicable, Problem
-from hdabench_plugins.numerics.linear import linear_svm, thin_svd
+from hdabench_plugins.numerics.linear import linear_svm
 
 TrainOn = Literal["both", "target"]
 
@@ -22,14 +22,6 @@ def observed_columns(features: Features) -> list[np.ndarray]:
         np.vstack([features.source, features.pairs_source]),
         np.vstack([features.target, features.pairs_target]),
     ]
-
-
-def in_row_space(X: np.ndarray) -> np.ndarray:
-    """X rotated onto no more columns than it has rows."""
-    if len(X) >= X.shape[1] or not X.any():
-        return X
-    left, singular_values, _ = thin_svd(X)
-    return left * singular_values
 
 
 def require_bridge(problem: Problem, name: str, train_on: TrainOn) -> None:
