@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from functools import cache, partial
 
 import numpy as np
-from sklearn.datasets import make_classification
+from sklearn.datasets import make_classification, make_moons
 from sklearn.decomposition import PCA
 from sklearn.preprocessing import normalize
 
@@ -94,6 +94,7 @@ SYNTHETIC: dict[str, Callable[[], Rows]] = {
     "wide-texts": partial(topic_texts, 1, words=6000, rows=400),
     "cut-ball": partial(half_spaces, 1),
     "cut-clusters": partial(half_spaces, 8),
+    "moons": partial(make_moons, 300, noise=0.12, random_state=0),
     "noisy-table": partial(
         make_classification,
         600,

@@ -70,7 +70,8 @@ def _weigh_views(
         support.append(_EVIDENCE_POWER * evidence + np.log(prior))
     weights = softmax(support).astype(np.float32)
     kept = np.flatnonzero(weights > _NEGLIGIBLE_WEIGHT)
-    smoother = sum(weights[i] * leave_one_out_smoother(kernels[i], penalty=0.65) for i in kept)
+    smoothers = [leave_one_out_smoother(kernels[i], penalty=0.65) for i in kept]
+    smoother = np.tensordot(weights[kept], smoothers, 1)
     logits = self_train(np.tensordot(weights, scores, 1), smoother, codes)
     return logits, np.hstack([views[i] * weights[i] ** 0.5 for i in kept]), logsumexp(support)
 

@@ -3,6 +3,7 @@
 import numpy as np
 from scipy import linalg
 
+from hdabench_plugins.methods.auto.views import FEW_COLUMNS
 from hdabench_plugins.numerics.kernels import squared_distances
 from hdabench_plugins.numerics.linear import unit_rows
 
@@ -22,8 +23,9 @@ def kernel_pair(Z: np.ndarray, n_classes: int) -> tuple[np.ndarray, np.ndarray]:
     """The Gaussian kernel K of centred rows Z, and AKAᵀ, where A averages over random walks."""
     distances = squared_distances(Z)
     kernel = _normalized(gaussian(distances))
-    # Angles about the mean keep central rows from being everybody's neighbours.
-    mixed = (1 - _ANGLE_SHARE) * distances + _ANGLE_SHARE * squared_distances(unit_rows(Z))
+    # In many dimensions, angles about the mean keep central rows from neighbouring everybody.
+    angle_share = _ANGLE_SHARE * min(Z.shape[1] / FEW_COLUMNS, 1)
+    mixed = (1 - angle_share) * distances + angle_share * squared_distances(unit_rows(Z))
     per_class = len(Z) / n_classes
     neighbours = np.clip(min(2.3 * np.sqrt(per_class), per_class / 2), 1, _MOST_NEIGHBOURS)
     walks = _walk_averages(mutual_graph(mixed, round(neighbours)))

@@ -10,9 +10,9 @@ from hdabench_plugins.numerics.linear import thin_svd, unit_rows
 
 View = Callable[[np.ndarray], np.ndarray]
 
+FEW_COLUMNS = 20
 _COUNTS_PRIOR = 8.0
 _KEPT_COMPONENTS = 300
-_FEW_COMPONENTS = 20
 _LARGEST_GRAM = 2000
 _CLIP = 5.0
 
@@ -28,6 +28,8 @@ def candidate_views(X: np.ndarray) -> dict[View, float]:
     }
     if not np.allclose(X, unit_rows(X)):
         views[centred] = 1.0
+    if X.shape[1] <= FEW_COLUMNS:
+        views[magnified] = 1.0
     return views
 
 
@@ -46,6 +48,11 @@ def directions(X: np.ndarray) -> np.ndarray:
 def standardized(X: np.ndarray) -> np.ndarray:
     """For tables, whose columns have unrelated units."""
     return centred(np.clip(scale(X), -_CLIP, _CLIP))
+
+
+def magnified(X: np.ndarray) -> np.ndarray:
+    """For few columns, where rows lie densely enough for a narrower kernel."""
+    return 2.5 * standardized(X)
 
 
 def histogram(X: np.ndarray, root: float, lift: float, halved: int) -> np.ndarray:
@@ -69,7 +76,7 @@ def _damp_weak_components(X: np.ndarray, halved: int) -> np.ndarray:
     """Principal components under a Wiener filter that takes the `halved`th for the noise level."""
     step = len(X) // _LARGEST_GRAM + 1 if min(X.shape) > _LARGEST_GRAM else 1
     _, s, basis = thin_svd(X[::step])
-    if len(s) <= _FEW_COMPONENTS:
+    if len(s) <= FEW_COLUMNS:
         return X
     power = s[:_KEPT_COMPONENTS] ** 2
     noise = power[:halved][-1] + 1e-3 * power[1]
