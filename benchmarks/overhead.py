@@ -6,8 +6,9 @@ more fits add, so neither side pays for starting up.
 
 import io
 import time
+import warnings
 from collections.abc import Callable
-from contextlib import redirect_stdout
+from contextlib import chdir, redirect_stdout
 from dataclasses import replace
 from tempfile import TemporaryDirectory
 from unittest.mock import patch
@@ -76,9 +77,10 @@ def per_fit_ms(measure: Callable[[int], list[float]]) -> np.ndarray:
 
 
 def main() -> None:
-    with TemporaryDirectory(ignore_cleanup_errors=True) as store:
-        unwritten, written, resumed = per_fit_ms(lambda fits: ours(fits, store))
-    fresh, cached = per_fit_ms(benchopts)
+    warnings.filterwarnings("ignore", module="benchopt")
+    with TemporaryDirectory(ignore_cleanup_errors=True) as folder, chdir(folder):
+        unwritten, written, resumed = per_fit_ms(lambda fits: ours(fits, folder))
+        fresh, cached = per_fit_ms(benchopts)
     print(f"{'ms per fit':28}{'hdabench':>9}{'benchopt':>10}{'ratio':>7}")
     for name, mine, theirs in [
         ("fresh, MLflow aside", unwritten, fresh),

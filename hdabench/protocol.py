@@ -124,7 +124,7 @@ class Task:
 
     def overlap(self, split: Split) -> int:
         """How many test rows describe an object that is also a source row."""
-        return int(np.isin(split.test, split.source).sum()) if self._aligned else 0
+        return int(self._among(split.source)[split.test].sum()) if self._aligned else 0
 
     def matrices(self) -> tuple[Any, Any]:
         step = self.protocol.preprocess
@@ -140,13 +140,17 @@ class Task:
         source = order[_first_of_each(self.source.codes[order], protocol.source_labels)]
         rest = rng.permutation(len(codes))
         if self._disjoint:
-            rest = rest[~np.isin(rest, source)]
+            rest = rest[~self._among(source)[rest]]
         chosen = _first_of_each(codes[rest], protocol.target_labels)
         labeled, rest = rest[chosen], rest[~chosen]
         pairs, test = rest[: protocol.pairs], rest[protocol.pairs :]
         if protocol.test_rows is not None:
             test = test[_first_of_each(codes[test], protocol.test_rows)]
         return Split(source, labeled, test, pairs)
+
+    def _among(self, rows: np.ndarray) -> np.ndarray:
+        """For each object of aligned domains, whether it is one of `rows`."""
+        return np.bincount(rows, minlength=len(self.target.codes)) > 0
 
     def _require_enough_rows(self) -> None:
         protocol = self.protocol
@@ -194,10 +198,10 @@ class Sample:
 
 def _first_of_each(codes: np.ndarray, count: int) -> np.ndarray:
     """A mask of the first `count` entries of each class."""
-    order = np.argsort(codes, kind="stable")
-    in_order = codes[order]
+    sizes = np.bincount(codes)
+    order = np.argsort(codes.astype(np.min_scalar_type(len(sizes))), kind="stable")  # a radix sort
     mask = np.empty(len(codes), dtype=bool)
-    mask[order] = np.arange(len(codes)) - np.searchsorted(in_order, in_order) < count
+    mask[order] = np.arange(len(codes)) < np.repeat(np.cumsum(sizes) - sizes + count, sizes)
     return mask
 
 

@@ -1,5 +1,6 @@
 """Opening an MLflow experiment, local or remote, and the files attached to its runs."""
 
+import gc
 import os
 import sqlite3
 from collections.abc import Iterator
@@ -128,7 +129,7 @@ class Tracking:
         """Every run that matches. Conditions hold hashes and fixed words, never users' text."""
         token = None
         while True:
-            with self.access("read"):
+            with self.access("read"), _collector_paused():
                 page = self.client.search_runs(
                     [self.experiment_id], condition, max_results=_PAGE, page_token=token
                 )
@@ -154,6 +155,18 @@ class Tracking:
             with TemporaryDirectory() as folder:
                 path = self.client.download_artifacts(run_id, name, folder)
                 return Path(path).read_text(encoding="utf-8")
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """MLflow's objects for a page of runs set off full collections, which double a search's time."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
 
 
 def _connect(uri: str) -> "MlflowClient":
