@@ -1,3 +1,6 @@
+import re
+from pathlib import Path
+
 import pytest
 
 from hdabench import InputError
@@ -71,3 +74,13 @@ def test_parts_inherit_and_override(cells):
 def test_mistakes_are_named(cells, text, message):
     with pytest.raises(InputError, match=message):
         cells(text)
+
+
+@pytest.mark.parametrize(
+    "file", sorted((Path(__file__).parents[2] / "configs").glob("*.toml")), ids=lambda f: f.name
+)
+def test_every_shipped_file_plans_on_another_dataset(file):
+    if re.search('"(tnt|stn)"', file.read_text(encoding="utf-8")):
+        pytest.importorskip("torch")
+    parts, _ = load_experiment(file, {"dataset": "digits", "splits": 1})
+    assert {cell.blank.task for cell in plan(parts)} == {"pixels:gradients"}
