@@ -159,7 +159,7 @@ class Tracking:
 
 @contextmanager
 def _collector_paused() -> Iterator[None]:
-    """MLflow's objects for a page of runs set off full collections, which double a search's time."""
+    """MLflow's objects for a page of runs set off full collections, doubling a search's time."""
     was_on = gc.isenabled()
     gc.disable()
     try:
