@@ -35,7 +35,7 @@ def anchors(page):
 
 @pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("bash"), reason="needs bash")
-@pytest.mark.parametrize("page", filter(examples, MANUAL), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [*filter(examples, MANUAL)], ids=lambda page: page.name)
 def test_the_examples_run(page, tmp_path, request):
     if any("--dataset" in code for *_, code in examples(page)):
         request.getfixturevalue("data_folder")

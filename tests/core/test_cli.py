@@ -70,6 +70,11 @@ def test_light_commands_import_nothing_heavy(argument):
     assert not imported & {"numpy", "sklearn", "mlflow", "pandas", "torch"}
 
 
+def test_every_listed_plugin_is_described():
+    rows = [line.split() for line in invoke("list").stdout.splitlines() if line.startswith(" ")]
+    assert rows and all(len(words) > 3 for words in rows)
+
+
 def test_broken_and_clashing_plugins_are_reported_and_harm_nothing(tmp_path):
     (tmp_path / "exploding.py").write_text("raise RuntimeError('no licence')")
     entries = {"one": "boom = exploding:X\nsvm_t = exploding:X\ntwin = a:B", "two": "twin = c:D"}
