@@ -35,7 +35,7 @@ def write_text(output: Path, text: str) -> None:
         if _is_stream(output):
             output.write_bytes(text.encode())
         else:
-            _replace(output.resolve(), text.encode())
+            replace_file(output.resolve(), text.encode())
     except OSError as error:
         raise InputError(f"{output} cannot be written: {error.strerror}.") from None
 
@@ -44,7 +44,8 @@ def _is_stream(path: Path) -> bool:
     return os.access(path, os.F_OK) and not path.is_file()
 
 
-def _replace(file: Path, content: bytes) -> None:
+def replace_file(file: Path, content: bytes) -> None:
+    """Write a file whole or not at all."""
     partial = file.with_name(f".{uuid4().hex}.partial")
     try:
         partial.write_bytes(content)

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 from filelock import FileLock
 
 from hdabench.errors import InputError, describe, unknown
+from hdabench.output import replace_file
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient
@@ -144,9 +145,7 @@ class Tracking:
             return
         folder = self._artifacts / run_id / "artifacts"
         folder.mkdir(parents=True, exist_ok=True)
-        partial = folder / f".{name}.{os.getpid()}"
-        partial.write_text(text, encoding="utf-8")
-        partial.replace(folder / name)
+        replace_file(folder / name, text.encode())
 
     def read_file(self, run_id: str, name: str) -> str:
         with self.access("read"):

@@ -2,8 +2,10 @@
 
 import subprocess
 import sys
+from contextlib import contextmanager, suppress
 
 import numpy as np
+import psutil
 from typer.testing import CliRunner
 
 import hdabench
@@ -70,3 +72,16 @@ def command(*arguments):
 def shell(*arguments, **options):
     """The command line, as a process."""
     return subprocess.run(command(*arguments), capture_output=True, encoding="utf-8", **options)
+
+
+@contextmanager
+def started(arguments, **options):
+    """A process that ends, with all its children, when the block does."""
+    process = psutil.Popen(arguments, **options)
+    try:
+        yield process
+    finally:
+        with suppress(psutil.Error):
+            for member in [*process.children(recursive=True), process]:
+                member.kill()
+        process.wait()

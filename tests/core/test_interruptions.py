@@ -6,13 +6,13 @@ import socket
 import subprocess
 import sys
 import time
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, suppress
 
 import psutil
 import pytest
 
 from hdabench.store import Store
-from tests.support import command, shell
+from tests.support import command, shell, started
 
 pytestmark = pytest.mark.slow
 
@@ -44,19 +44,6 @@ class Exits(hdabench.Method):
 def methods_file(tmp_path, monkeypatch):
     (tmp_path / "mine.py").write_text(METHODS)
     monkeypatch.chdir(tmp_path)
-
-
-@contextmanager
-def started(arguments, **options):
-    """A process that ends, with all its children, when the block does."""
-    process = psutil.Popen(arguments, **options)
-    try:
-        yield process
-    finally:
-        with suppress(psutil.Error):
-            for member in [*process.children(recursive=True), process]:
-                member.kill()
-        process.wait()
 
 
 def wait_until(condition, seconds=120):

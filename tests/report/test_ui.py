@@ -18,7 +18,7 @@ import pytest
 from hdabench import InputError
 from hdabench.store import Store
 from hdabench.ui import HOST, listen, remote_address
-from tests.support import Ridge, command, invoke
+from tests.support import Ridge, command, invoke, started
 
 METHODS = {"a_b & <i>": Ridge(), "it's": Ridge(columns=2)}
 
@@ -47,23 +47,10 @@ def test_a_link_never_shows_a_password():
 
 
 @contextmanager
-def started(arguments, **options):
-    process = subprocess.Popen(arguments, text=True, **options)
-    try:
-        yield process
-    finally:
-        with suppress(psutil.NoSuchProcess):
-            for child in psutil.Process(process.pid).children(recursive=True):
-                child.kill()
-        process.kill()
-        process.communicate()
-
-
-@contextmanager
 def ui(store):
     """The command's process, and the two links that it prints."""
     arguments = command("ui", "--store", store, "--port", 0)
-    with started(arguments, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+    with started(arguments, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
         yield process, [process.stdout.readline().split()[-1] for _ in range(2)]
 
 

@@ -6,7 +6,7 @@ from scipy import sparse
 from scipy.linalg import block_diag, eigh, solve_triangular
 
 from hdabench import Features, InductiveMethod, Problem
-from hdabench_plugins.numerics.kernels import squared_distances
+from hdabench_plugins.numerics.kernels import graph_laplacian, squared_distances
 from hdabench_plugins.numerics.linear import one_hot, positive_eigenpairs
 from hdabench_plugins.numerics.nearest_mean import NearestMean
 from hdabench_plugins.numerics.row_space import RowSpace, ridge_bytes, ridge_root, row_space
@@ -105,8 +105,7 @@ def _geometry(features: Features, domain: str, neighbours: int) -> tuple[RowSpac
     """A domain's row space and, in it, XᵀLX for the Laplacian L of its neighbour graph."""
     space = row_space(features, domain)
     X = space.coordinates
-    graph = heat_graph(X, neighbours)
-    return space, X.T @ ((sparse.diags_array(graph.sum(axis=1)) - graph) @ X)
+    return space, X.T @ (graph_laplacian(heat_graph(X, neighbours)) @ X)
 
 
 def heat_graph(X: np.ndarray, neighbours: int) -> sparse.csr_array:

@@ -32,3 +32,8 @@ def symmetric_graph(nearest: np.ndarray) -> sparse.csr_array:
     edges = np.repeat(np.arange(n), neighbours), nearest.ravel()
     graph = sparse.csr_array((np.ones(nearest.size), edges), shape=(n, n))
     return graph.maximum(graph.T).tocsr()
+
+
+def graph_laplacian(graph: sparse.csr_array) -> sparse.csr_array:
+    """D − W, for the symmetric weights W and their row sums D."""
+    return (sparse.diags_array(graph.sum(axis=1)) - graph).tocsr()

@@ -8,7 +8,7 @@ from scipy import linalg, sparse
 from hdabench import Features
 from hdabench_plugins.methods.kmf.maps import Factor, Maps, Products, centered, trace
 from hdabench_plugins.numerics.approximate_graph import approximate_neighbour_graph
-from hdabench_plugins.numerics.kernels import neighbour_graph, squared_distances
+from hdabench_plugins.numerics.kernels import graph_laplacian, neighbour_graph, squared_distances
 
 _LANDMARKS = 1000
 _SPARE_DIRECTIONS = 100
@@ -60,7 +60,7 @@ def peak_bytes(X: np.ndarray, maps: Maps, exact_rows: int, k: int) -> float:
 
 def _exact(X: np.ndarray, maps: Maps, neighbours: int, rng: np.random.Generator) -> Domain:
     distances = squared_distances(centered(X))
-    laplacian = _laplacian(neighbour_graph(distances, neighbours))
+    laplacian = graph_laplacian(neighbour_graph(distances, neighbours))
     identity = sparse.eye_array(len(X), format="csr")
     return _domain(identity, laplacian, maps, maps.products(X, distances, rng))
 
@@ -71,7 +71,7 @@ def _low_rank(
     """The domain within the span of its `size` leading kernel eigenvectors."""
     # Sorting before shuffling makes the random choices the same for any order of the rows.
     order = rng.permutation(np.argsort(X @ rng.standard_normal(X.shape[1]), kind="stable"))
-    laplacian = _laplacian(approximate_neighbour_graph(centered(X), neighbours, order, rng))
+    laplacian = graph_laplacian(approximate_neighbour_graph(centered(X), neighbours, order, rng))
     landmarks = order[:_LANDMARKS]
     factors = maps.factors(X, landmarks)
     basis = _leading_subspace(factors, min(size, len(X)), maps, rng)
@@ -97,10 +97,6 @@ def _leading_subspace(
         for (F, diagonal), share in zip(factors, shares, strict=True):
             block += (F @ (F.T @ basis) + diagonal[:, None] * basis) * share
     return orthonormal(block)
-
-
-def _laplacian(graph: sparse.csr_array) -> sparse.csr_array:
-    return (sparse.diags_array(graph.sum(axis=1)) - graph).tocsr()
 
 
 def _domain(
