@@ -73,7 +73,7 @@ def installed_entry_points() -> Any:
 def discover(kind: Kind) -> dict[str, list[Plugin]]:
     """Every plugin of a kind, by name and with built-in ones first. Imports none of them."""
     plugins = [
-        Plugin(kind, entry.name, entry.dist.name if entry.dist else entry.module, entry)
+        Plugin(kind, entry.name, entry.dist.name if entry.dist else entry.module, _standard(entry))
         for entry in installed_entry_points().select(group=f"hdabench.{kind}s")
     ] + [
         Plugin(kind, name, cls.__module__, cls)
@@ -156,3 +156,8 @@ def _instantiate(cls: type, name: str) -> Any:
         raise InputError(
             f"{name} cannot be created ({describe(error)}). Give every parameter a default."
         ) from error
+
+
+def _standard(entry: Any) -> EntryPoint:
+    """Once `importlib_metadata` is imported, as Dask does, entries are of that package's class."""
+    return EntryPoint(entry.name, entry.value, entry.group)

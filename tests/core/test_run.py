@@ -1,5 +1,7 @@
 import csv
 import json
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -97,3 +99,9 @@ def test_plugins_can_be_registered_in_process(run):
     finally:
         hdabench.unregister(plugins)
     assert list(frame["e@1"] + frame.accuracy) == pytest.approx([1, 1])
+
+
+def test_plugins_load_after_dask_is_imported():
+    pytest.importorskip("distributed")
+    code = "import distributed, hdabench; hdabench.load_method('svm_t')"
+    subprocess.run([sys.executable, "-c", code], check=True)
